@@ -1,0 +1,57 @@
+# Every setting. A key that is null takes its default.
+
+data:
+  name: demo # demo (generated images), isic2016, isic2017, isic2018, ph2 or custom
+  source: null # a folder, CSV, archive, https:// or s3:// address; null for the publisher's
+  split: paper # paper (as the two papers), official (as published) or random (70/15/15)
+  seed: 0 # of the splits that lesionseg makes, and of the generated images
+  verify: true # false accepts files whose checksums or counts are not the expected ones
+  checksums: {} # expected checksums by file name, such as {photos.zip: "sha256:..."}
+  # Further test sets. Each takes name, source, split, verify, checksums and label,
+  # such as [{name: ph2, source: PH2Dataset.rar}].
+  test_on: []
+
+model:
+  name: res-cdd-net
+  options:
+    # res-cdd-net
+    csab: null # channel and spatial attention (true)
+    mscb: null # the multi-scale capture block (true)
+    dbb: null # diverse branch blocks in the decoder (true)
+    key_reduction: null # how much narrower CSAB's query and key are (8)
+    branch_width: null # channels of MSCB's 1x1 and pooling branches (256)
+
+train:
+  recipe: demo # demo, quick (the most accuracy for a short run) or paper (as published)
+  seed: 0
+  start_from: null # a bundle or models:/NAME@ALIAS, to fine-tune
+
+  # The recipe sets these, and a value here wins.
+  size: null # [height, width] of the network's input
+  pretrained: null # true, false, paper, timm's name for the encoder's weights, or their file
+  epochs: null
+  min_epoch_size: null # a smaller training set is repeated within each epoch
+  batch_size: null
+  learning_rate: null
+  beta1: null # Adam's momentum
+  weight_decay: null
+  schedule: null # one-cycle, or halving (every 20 epochs)
+  bce_weight: null # the loss is bce_weight * cross-entropy + dice_weight * Dice loss
+  dice_weight: null
+  augmentation: null # none, paper or strong
+
+  # Chosen from the hardware.
+  device: auto # auto, cpu or cuda
+  precision: auto # auto, fp32, bf16 or fp16
+  compile: null # torch.compile: true, false, or null for long runs on a recent GPU
+
+evaluate:
+  threshold: 0.5 # the probability above which a pixel is lesion; it goes into the bundle
+
+tracking:
+  uri: null # an MLflow server; null for MLFLOW_TRACKING_URI, or else .lesionseg/mlflow.db
+  experiment: lesionseg
+  upload_photographs: false # whether overlays of custom data may go to a server
+
+register:
+  name: lesionseg # a model trained on generated images gets "-demo" added

@@ -1,0 +1,188 @@
+"""The command line. Each command imports what it needs, so that the others start quickly."""
+
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from lesionseg.errors import UserError
+from lesionseg.study import Study
+
+if TYPE_CHECKING:
+    from lesionseg.config import Params
+    from lesionseg.inference.bundle import Bundle
+
+app = typer.Typer(
+    help="Outline skin lesions in dermoscopy images. Research software, not a medical device.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+PARAMS = Path("params.yaml")
+RAW, PREPARED = Path("data/raw"), Path("data/prepared")
+TRAINED, EVALUATED, EXPORTED = (
+    Path("outputs/train"),
+    Path("outputs/evaluate"),
+    Path("outputs/export"),
+)
+
+ParamsFile = Annotated[Path, typer.Option("--params", help="The study's settings.")]
+Out = Annotated[Path, typer.Option(help="The folder to write.")]
+Input = Annotated[Path, typer.Option(help="That step's output folder.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def _open_study(params_file: Path) -> tuple["Params", Study]:
+    from lesionseg.config import read_params
+
+    return read_params(params_file), Study.of(params_file)
+
+
+def _open_model(model: str, params_file: Path, base: Path) -> "Bundle":
+    """The bundle in a folder, which may be relative to `base`, or at a registry address."""
+    if not model.startswith("models:"):
+        from lesionseg.inference.bundle import Bundle
+
+        return Bundle.open(base / Path(model).expanduser())
+    from lesionseg.tracking.client import Connection
+    from lesionseg.tracking.config import TrackingConfig
+    from lesionseg.tracking.registry import fetch_bundle
+
+    no_study = params_file == PARAMS and not PARAMS.exists()
+    tracking = (
+        TrackingConfig.model_validate({}) if no_study else _open_study(params_file)[0].tracking
+    )
+    return fetch_bundle(Connection(tracking, Study.of(params_file)), model)
+
+
+def _open_parent(params: "Params", study: Study, params_file: Path) -> "Bundle | None":
+    model = params.train.start_from
+    return _open_model(model, params_file, study.root) if model else None
+
+
+@app.command()
+def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+    """Make a study folder, ready for `dvc repro`."""
+    from lesionseg.steps.init import init
+
+    init(folder)
+
+
+@app.command()
+def fingerprint(params_file: ParamsFile = PARAMS, out: Out = Path("outputs/fingerprints")) -> None:
+    """Check params.yaml, and note the code and sources for DVC."""
+    from lesionseg.steps.fingerprint import fingerprint
+
+    params, study = _open_study(params_file)
+    fingerprint(params, study, _open_parent(params, study, params_file), out)
+
+
+@app.command()
+def download(params_file: ParamsFile = PARAMS, out: Out = RAW) -> None:
+    """Step 1: fetch and verify the datasets."""
+    params, study = _open_study(params_file)
+    from lesionseg.steps.download import download
+
+    download(params.data, study, out)
+
+
+@app.command()
+def prepare(params_file: ParamsFile = PARAMS, raw: Input = RAW, out: Out = PREPARED) -> None:
+    """Step 2: pair, check, resize, audit and split."""
+    params, study = _open_study(params_file)
+    from lesionseg.steps.prepare import prepare
+
+    prepare(params.data, params.train.size, study, raw, out)
+
+
+@app.command()
+def train(params_file: ParamsFile = PARAMS, prepared: Input = PREPARED, out: Out = TRAINED) -> None:
+    """Step 3: train, or resume an interrupted run."""
+    params, study = _open_study(params_file)
+    from lesionseg.steps.train import train
+    from lesionseg.tracking.client import Connection
+    from lesionseg.tracking.runs import LiveRun
+
+    parent = _open_parent(params, study, params_file)
+    run = LiveRun(Connection(params.tracking, study))
+    train(params.model, params.train, study, prepared, out, parent, run.update)
+
+
+@app.command()
+def evaluate(
+    params_file: ParamsFile = PARAMS,
+    prepared: Input = PREPARED,
+    trained: Input = TRAINED,
+    out: Out = EVALUATED,
+) -> None:
+    """Step 4: score the validation and test images."""
+    params, _ = _open_study(params_file)
+    from lesionseg.steps.evaluate import evaluate
+
+    evaluate(params.evaluate, prepared, trained, out)
+
+
+@app.command()
+def export(
+    prepared: Input = PREPARED,
+    trained: Input = TRAINED,
+    evaluated: Input = EVALUATED,
+    out: Out = EXPORTED,
+) -> None:
+    """Step 5: fuse the network and write a verified bundle."""
+    from lesionseg.steps.export import export
+
+    export(prepared, trained, evaluated, out)
+
+
+@app.command()
+def register(
+    params_file: ParamsFile = PARAMS,
+    exported: Input = EXPORTED,
+    trained: Input = TRAINED,
+    evaluated: Input = EVALUATED,
+    out: Out = Path("outputs/register"),
+) -> None:
+    """Step 6: register the bundle in MLflow as `challenger`."""
+    params, study = _open_study(params_file)
+    from lesionseg.steps.register import register
+
+    register(params.registration, params.tracking, study, exported, trained, evaluated, out)
+
+
+@app.command()
+def predict(
+    model: Annotated[str, typer.Argument(help="A bundle's folder, or models:/NAME@ALIAS.")],
+    inputs: Annotated[list[Path], typer.Argument(metavar="INPUT...", help="Images or folders.")],
+    out: Out,
+    params_file: ParamsFile = PARAMS,
+) -> None:
+    """Write <stem>_segmentation.png for each image, at its own size."""
+    from lesionseg.steps.predict import predict
+
+    predict(_open_model(model, params_file, Path()), inputs, out)
+
+
+@app.command()
+def score(truth: Path, predicted: Path, as_json: AsJson = False) -> None:
+    """Score a folder of predicted masks against a folder of true ones."""
+    from lesionseg.steps.score import score
+
+    summary = score(truth, predicted)
+    if as_json:
+        print(json.dumps(summary, indent=1))
+        return
+    print(f"{summary['images']} images: mean (95% interval)")
+    for name, interval in summary["ci95"].items():
+        print(f"{name:<18} {summary[name]:.4f} ({interval['low']:.4f} to {interval['high']:.4f})")
+
+
+def main() -> None:
+    try:
+        app()
+    except (UserError, OSError) as error:  # the system's own messages name the file and the cause
+        sys.exit(f"Error: {error}")

@@ -1,0 +1,1 @@
+"""Datasets: fetching, decoding, pairing, splitting, auditing and storing them."""

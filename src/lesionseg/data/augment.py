@@ -1,0 +1,60 @@
+"""Augmentation. Only this module knows albumentations, which is no longer maintained."""
+
+import random
+from collections.abc import Callable, Sequence
+
+import albumentations as A
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+cv2.setNumThreads(0)  # the images are small, and its threads would fight with torch's
+
+
+def _paper() -> list[A.BasicTransform]:
+    """Section 4.1 of Res-CDD-Net's paper."""
+    return [
+        A.HorizontalFlip(p=0.5),
+        A.VerticalFlip(p=0.5),
+        A.Rotate(limit=45, p=0.5),
+        A.ColorJitter(brightness=0.2, contrast=0.2, saturation=0, hue=0.02, p=0.5),
+    ]
+
+
+def _strong() -> list[A.BasicTransform]:
+    """Adds changes of magnification and framing, in which dermoscopes differ most."""
+    return [
+        A.HorizontalFlip(p=0.5),
+        A.VerticalFlip(p=0.5),
+        A.Affine(
+            scale=(0.7, 1.4),
+            keep_ratio=True,
+            balanced_scale=True,
+            translate_percent=(-0.08, 0.08),
+            rotate=(-90, 90),
+            border_mode=cv2.BORDER_REPLICATE,
+            p=0.7,
+        ),
+        A.ColorJitter(brightness=0.2, contrast=0.25, saturation=0.25, hue=0.03, p=0.7),
+    ]
+
+
+_PRESETS: dict[str, Callable[[], list[A.BasicTransform]]] = {
+    "none": list,
+    "paper": _paper,
+    "strong": _strong,
+}
+
+
+class Augmenter:
+    def __init__(self, preset: str) -> None:
+        self._transform = A.Compose(_PRESETS[preset]())
+
+    def __call__(
+        self, image: NDArray[np.uint8], mask: NDArray[np.uint8], seed: Sequence[int]
+    ) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+        """The result depends on `seed` alone, whichever worker makes it and whenever."""
+        generator = np.random.default_rng(seed)
+        self._transform.set_random_state(generator, random.Random(int(generator.integers(2**63))))
+        result = self._transform(image=image, mask=mask)
+        return np.ascontiguousarray(result["image"]), np.ascontiguousarray(result["mask"])

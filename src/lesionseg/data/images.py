@@ -1,0 +1,114 @@
+"""The one decoder of photographs, and the one way to resize them."""
+
+import io
+import warnings
+from functools import lru_cache
+from typing import IO
+
+import numpy as np
+import pi_heif
+from numpy.typing import NDArray
+from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
+
+from lesionseg.errors import UserError
+
+Pixels = NDArray[np.uint8]
+Size = tuple[int, int]  # height, width
+
+MAX_PIXELS = 300_000_000
+# Pillow's other formats are not for photographs, and some start outside programs.
+_FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "GIF", "PPM", "JPEG2000", "AVIF", "HEIF")
+# A JPEG is decoded at no less than this, so that its signature is the same for every input size.
+_MIN_DECODED_SIDE = 256
+
+pi_heif.register_heif_opener()
+# Pillow warns at its limit and refuses at twice that.
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS // 2
+warnings.simplefilter("ignore", Image.DecompressionBombWarning)
+
+
+def open_upright(
+    file: IO[bytes], name: str, min_side: int | None = None
+) -> tuple[Image.Image, Size]:
+    """Decode a file and turn it as a viewer would. Also returns its full size.
+
+    With `min_side`, a JPEG is decoded at a reduced scale, which is several times faster.
+    """
+    try:
+        image = Image.open(file, formats=_FORMATS)
+        _require_one_picture(image, name)
+        width, height = image.size
+        if min_side:
+            image.draft(None, (min_side, min_side))
+        # Other formats are never drafted, and some of their decoders do the turning themselves.
+        drafted = image.size != (width, height)
+        if drafted and image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8):
+            width, height = height, width
+        ImageOps.exif_transpose(image, in_place=True)
+        image.load()
+    except Image.DecompressionBombError:
+        raise UserError(f"{name}: over the limit of {MAX_PIXELS:,} pixels. Shrink it.") from None
+    except UnidentifiedImageError:
+        cause = "the file is empty" if file.seek(0, io.SEEK_END) == 0 else "not an image"
+        raise UserError(f"{name}: {cause}. Replace it with a JPEG, PNG or TIFF.") from None
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+        raise UserError(f"{name}: damaged or cut short ({error}). Copy it again.") from None
+    return image, (height, width) if drafted else (image.height, image.width)
+
+
+def _require_one_picture(image: Image.Image, name: str) -> None:
+    # In these, the other frames are previews and depth maps, and the main one opens first.
+    if image.format in ("MPO", "HEIF") or not getattr(image, "is_animated", False):
+        return
+    size = image.size
+    image.seek(1)
+    if image.width >= size[0] and image.height >= size[1]:  # a smaller page is a thumbnail
+        raise UserError(f"{name}: holds several pages or frames. Save one picture per file.")
+    image.seek(0)
+
+
+def read_photograph(file: IO[bytes], name: str, size: Size) -> tuple[Image.Image, Size]:
+    """An sRGB picture that is large enough to resize to `size`, and the photograph's full size."""
+    image, full_size = open_upright(file, name, max(*size, _MIN_DECODED_SIDE))
+    profile = image.info.get("icc_profile")
+    if image.mode.startswith(("I", "F")):
+        image = _eight_bit(image)
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    if image.mode not in ("RGB", "CMYK", "L"):
+        image = image.convert("RGB")
+    if profile and (transform := _to_srgb(profile, image.mode)):
+        # Colour management is slow, and needs no more pixels than resizing will use.
+        image = image.reduce(max(1, min(image.size) // (2 * max(*size, _MIN_DECODED_SIDE))))
+        image = transform.apply(image)
+    return image if image.mode == "RGB" else image.convert("RGB"), full_size
+
+
+def _eight_bit(image: Image.Image) -> Image.Image:
+    """Scale deep grey levels, which Pillow's own conversion would clip to white."""
+    values = np.asarray(image)
+    brightest = values.max()
+    if image.mode == "F" and brightest <= 1:
+        white = 1
+    else:
+        white = 65535 if image.mode.startswith("I;16") or brightest > 255 else 255
+    scaled = values.astype(np.float32) * (255 / white)
+    return Image.fromarray(scaled.round().clip(0, 255).astype(np.uint8))
+
+
+@lru_cache(maxsize=16)
+def _to_srgb(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
+    try:
+        source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
+        if ImageCms.getProfileDescription(source).startswith("sRGB"):
+            return None
+        target = ImageCms.createProfile("sRGB")
+        # Without its one-pixel cache, a transform can be shared between threads.
+        return ImageCms.buildTransform(source, target, mode, "RGB", flags=ImageCms.Flags.NOCACHE)
+    except (OSError, ImageCms.PyCMSError):
+        return None  # viewers also ignore a profile that does not fit its picture
+
+
+def resize(picture: Image.Image, size: Size) -> Pixels:
+    """The pixels that a network is given: height x width x 3."""
+    return np.asarray(picture.resize(size[::-1], Image.Resampling.BILINEAR, reducing_gap=3))

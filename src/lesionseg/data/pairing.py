@@ -1,0 +1,208 @@
+"""Matching each image with its mask, by name and never by order."""
+
+import posixpath
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import takewhile
+
+from lesionseg.data import names
+from lesionseg.data.archives import Entry
+from lesionseg.data.config import Use
+from lesionseg.data.table import SPLIT_WORDS, Row, read_table
+
+_MASK_WORDS = re.compile(r"(mask|segmentation|label|annotation)s?|gt|groundtruths?|ground|truth")
+_IMAGE_WORDS = re.compile(r"(image|img|photo|photograph|picture|input)s?|data")
+_PATIENT_FOLDER = re.compile(r"(patient|subject|case)[ _-]?\w*\d.*")
+_PH2_FILE = re.compile(r"(imd\d+)(_lesion)?")
+
+
+@dataclass(frozen=True)
+class Pair:
+    id: str
+    image: Entry
+    mask: Entry
+    split: str | None = None
+    group: str | None = None
+
+
+@dataclass(frozen=True)
+class _Clue:
+    """What a file's path says: an image and its mask agree on all but `is_mask`."""
+
+    entry: Entry
+    is_mask: bool
+    stem: str
+    split: str | None = None
+    place: tuple[str, ...] = ()
+    group: str | None = None
+
+
+def find_pairs(use: Use, entries: list[Entry], problems: list[str]) -> list[Pair]:
+    """The dataset's pairs, by id. Whatever does not pair up is added to `problems`."""
+    pictures = [entry for entry in entries if names.is_photograph(entry.path)]
+    if use.parts:
+        pairs = _match(_isic_clues(use, pictures), problems)
+    elif use.config.name == "ph2":
+        pairs = _match(_ph2_clues(pictures), problems)
+    else:
+        nested = [entry for entry in entries if names.is_archive(entry.path)]
+        problems += [
+            f"{entry.path}: an archive inside an archive. Unpack the outer one." for entry in nested
+        ]
+        listed = _from_table(entries, problems)
+        pairs = _match(_folder_clues(pictures), problems) if listed is None else listed
+    return sorted(_with_distinct_ids(pairs), key=lambda pair: pair.id)
+
+
+def _isic_clues(use: Use, pictures: list[Entry]) -> Iterable[_Clue]:
+    folders = {
+        names.fold(name): (part.split, name == part.masks)
+        for part in use.parts
+        for name in (part.images, part.masks)
+    }
+    for entry in pictures:
+        for folder in reversed(entry.path.parts[:-1]):
+            if found := folders.get(names.fold(folder)):
+                split, is_mask = found
+                yield _Clue(
+                    entry, is_mask, names.fold(names.without_mask_mark(entry.path.stem)), split
+                )
+                break
+
+
+def _ph2_clues(pictures: list[Entry]) -> Iterable[_Clue]:
+    for entry in pictures:  # the masks of colour regions have longer names
+        if match := _PH2_FILE.fullmatch(names.fold(entry.path.stem)):
+            yield _Clue(entry, bool(match[2]), match[1], "test")
+
+
+def _shared_folders(entries: list[Entry]) -> int:
+    """How many leading folders all the paths have in common."""
+    levels = zip(*{entry.path.parts[:-1] for entry in entries}, strict=False)
+    return len(list(takewhile(lambda folders: len(set(folders)) == 1, levels)))
+
+
+def _folder_clues(pictures: list[Entry]) -> Iterable[_Clue]:
+    # Folders that hold everything, such as 'lesion_masks_v2', say nothing about one file.
+    shared = _shared_folders(pictures)
+    for entry in pictures:
+        is_mask, split, group, place = False, None, None, []
+        for folder in map(names.fold, entry.path.parts[shared:-1]):
+            words = re.findall(r"[^\W_]+", folder)
+            masks, images = (
+                [w for w in words if kind.fullmatch(w)] for kind in (_MASK_WORDS, _IMAGE_WORDS)
+            )
+            if masks or images:  # the deepest such folder decides
+                is_mask = bool(masks) and "and" not in words
+            split = next((SPLIT_WORDS[word] for word in words if word in SPLIT_WORDS), split)
+            own = [word for word in words if word not in (*masks, *images, *SPLIT_WORDS)]
+            place += own
+            if group is None and _PATIENT_FOLDER.fullmatch(folder):
+                group = " ".join(own)
+        stem = names.fold(entry.path.stem)
+        bare = names.without_mask_mark(stem)
+        is_mask |= bare != stem
+        # 'case1/image.jpg' goes with 'case1/mask.png', and 'image_7.jpg' with 'mask_7.png'.
+        bare = re.sub(r"^(image|img|photo)([ _.-]|$)|[ _.-](image|img|photo)$", "", bare)
+        yield _Clue(entry, is_mask, bare, split, tuple(place), group)
+
+
+def _match(clues: Iterable[_Clue], problems: list[str]) -> list[Pair]:
+    exact: dict[object, list[_Clue]] = defaultdict(list)
+    for clue in clues:
+        exact[clue.stem, clue.split, clue.place].append(clue)
+
+    matched, single = [], defaultdict(list)
+    for found in exact.values():
+        images, masks = (
+            [clue for clue in found if clue.is_mask == wanted] for wanted in (False, True)
+        )
+        if len(images) > 1 or len(masks) > 1:
+            clash = " and ".join(str(c.entry.path) for c in (images if len(images) > 1 else masks))
+            problems.append(
+                f"{clash}: two files with one stem. Remove or rename one; a mask's name may end "
+                "in '_mask'."
+            )
+        elif images and masks:
+            matched.append((images[0], masks[0]))
+        else:
+            single[found[0].stem, found[0].split].append(found[0])
+
+    for found in single.values():
+        # One folder may carry a word that the other lacks, as in 'dermoscopy/' beside 'masks/'.
+        first, last = (
+            sorted(found, key=lambda clue: clue.is_mask)[0],
+            max(found, key=lambda clue: clue.is_mask),
+        )
+        places = set(first.place), set(last.place)
+        if (
+            len(found) == 2
+            and first.is_mask != last.is_mask
+            and (places[0] <= places[1] or places[0] >= places[1])
+        ):
+            matched.append((first, last))
+            continue
+        for clue in found:
+            orphan = "a mask without an image" if clue.is_mask else "an image without a mask"
+            problems.append(
+                f"{clue.entry.path}: {orphan}. Add the other, with the same stem, or remove it."
+            )
+    return [
+        Pair(image.entry.path.stem, image.entry, mask.entry, image.split, image.group)
+        for image, mask in matched
+    ]
+
+
+def _from_table(entries: list[Entry], problems: list[str]) -> list[Pair] | None:
+    tables: list[tuple[Entry, list[Row]]] = []
+    for entry in entries:
+        if entry.path.suffix.lower() in (".csv", ".tsv", ".txt"):
+            rows = read_table(entry.read(), str(entry.path), problems)
+            if rows is not None:
+                tables.append((entry, rows))
+    if not tables:
+        return None
+    if len(tables) > 1:
+        both = " and ".join(str(table.path) for table, _ in tables)
+        problems.append(
+            f"{both}: each lists images and masks. Keep one, or give one as the source."
+        )
+        return []
+
+    table, rows = tables[0]
+    exact = {str(entry.path): entry for entry in entries}
+    folded = {names.fold(path): entry for path, entry in exact.items()}
+    pairs: list[Pair] = []
+    first_use: dict[object, int] = {}
+    for row in rows:
+        where, files = f"{table.path}, line {row.line}", []
+        for cell in (row.image, row.mask):
+            path = posixpath.normpath(table.path.parent / cell)
+            if (file := exact.get(path) or folded.get(names.fold(path))) is None:
+                problems.append(
+                    f"{where}: '{cell}' does not exist. Paths start at the CSV's folder."
+                )
+            elif file.path in first_use:
+                problems.append(
+                    f"{where}: '{cell}' is already used on line {first_use[file.path]}."
+                )
+            else:
+                first_use[file.path] = row.line
+                files.append(file)
+        if len(files) == 2:
+            pairs.append(Pair(files[0].path.stem, files[0], files[1], row.split, row.group))
+    return pairs
+
+
+def _with_distinct_ids(pairs: list[Pair]) -> Iterable[Pair]:
+    """An id is the image's stem, or its path where that alone would not tell two apart."""
+    stems = Counter(names.fold(pair.id) for pair in pairs)
+    shared = _shared_folders([pair.image for pair in pairs])
+    for pair in pairs:
+        name = (
+            pair.id if stems[names.fold(pair.id)] == 1 else "/".join(pair.image.path.parts[shared:])
+        )
+        yield replace(pair, id=unicodedata.normalize("NFC", name))

@@ -1,0 +1,51 @@
+"""Decoding and checking a dataset's pairs."""
+
+import io
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from lesionseg.data.images import Size, read_photograph, resize
+from lesionseg.data.masks import looks_inverted, read_mask
+from lesionseg.data.pairing import Pair
+from lesionseg.data.store import Sample
+from lesionseg.data.twins import signature
+from lesionseg.errors import UserError
+from lesionseg.parallel import map_files
+
+
+def decode_pairs(
+    pairs: Sequence[Pair], size: Size, problems: list[str]
+) -> Iterator[tuple[dict[str, str], Sample]]:
+    """Yield each sound pair's identity and sample. The others are added to `problems`."""
+    for _, decoded in map_files(partial(_decode, size, problems), pairs, "Preparing", problems):
+        yield decoded
+
+
+def _decode(size: Size, problems: list[str], pair: Pair) -> tuple[dict[str, str], Sample]:
+    image_name, mask_name = str(pair.image.path), str(pair.mask.path)
+    mask_error = None
+    try:
+        outline = read_mask(io.BytesIO(pair.mask.read()), mask_name)
+    except UserError as error:  # the image may be broken too, and both should be listed
+        problems.append(str(mask_error := error))
+    picture, (height, width) = read_photograph(io.BytesIO(pair.image.read()), image_name, size)
+    if mask_error:
+        raise mask_error
+
+    if outline.size != (height, width):
+        turned = outline.size == (width, height)
+        raise UserError(
+            f"{mask_name}: unequal sizes: it is {outline.size[1]}x{outline.size[0]}, and "
+            f"{image_name} is {width}x{height}. "
+            + (
+                "Turn the mask to match the photograph as a viewer shows it (EXIF orientation)."
+                if turned
+                else "Save the mask at the photograph's size."
+            )
+        )
+    if looks_inverted(outline):
+        raise UserError(
+            f"{mask_name}: it looks inverted: the lesion runs right around the frame. "
+            "Save it with the lesion bright and the skin black."
+        )
+    return {"id": pair.id, "signature": signature(picture)}, Sample(resize(picture, size), outline)

@@ -1,0 +1,96 @@
+"""A CSV of images and masks, as a spreadsheet saves it."""
+
+import csv
+import io
+import re
+from dataclasses import dataclass
+
+import charset_normalizer
+
+from lesionseg.data.names import fold
+from lesionseg.errors import UserError, unknown
+
+SPLIT_WORDS = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("val", "valid", "validation"), "val"),
+    **dict.fromkeys(("test", "testing"), "test"),
+}
+_HEADINGS = {
+    "image": r"(image|img|photo|photograph)s?(path|file|filename|name)?",
+    "mask": r"(mask|segmentation)s?(path|file|filename|name)?",
+    "split": r"split|subset|set",
+    "group": r"(group|patient|subject)(id|no|number)?",
+}
+_LINES_ABOVE_HEADER = 20
+_BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int
+    image: str
+    mask: str
+    split: str | None
+    group: str | None
+
+
+def _columns(cells: list[str]) -> dict[str, list[int]]:
+    headings = [re.sub(r"[\W_]", "", fold(cell)) for cell in cells]
+    return {
+        column: [at for at, heading in enumerate(headings) if re.fullmatch(pattern, heading)]
+        for column, pattern in _HEADINGS.items()
+    }
+
+
+def read_table(content: bytes, name: str, problems: list[str]) -> list[Row] | None:
+    """The rows, or None if this CSV has no `image` and `mask` columns."""
+    text = str(
+        charset_normalizer.from_bytes(
+            content, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]
+        ).best()
+    )
+    for number, line in enumerate(text.splitlines()[:_LINES_ABOVE_HEADER], start=1):
+        for delimiter in ",;\t|":
+            columns = _columns(line.split(delimiter))
+            if columns["image"] and columns["mask"]:
+                try:
+                    return _read_rows(text, delimiter, number, name, problems)
+                except csv.Error as error:
+                    raise UserError(f"{name}: not a readable CSV ({error}).") from None
+    return None
+
+
+def _read_rows(
+    text: str, delimiter: str, header_line: int, name: str, problems: list[str]
+) -> list[Row]:
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
+    header = next(cells for cells in reader if reader.line_num >= header_line)
+    columns = _columns(header)
+    for column, found in columns.items():
+        if len(found) > 1:
+            both = " and ".join(f"'{header[at]}'" for at in found)
+            raise UserError(f"{name}: {both} could each be the {column} column. Rename one.")
+
+    rows = []
+    for cells in reader:
+        if not "".join(cells).strip() or cells == header:
+            continue
+        where = f"{name}, line {reader.line_num}"
+        if "".join(cells[len(header) :]).strip():
+            problems.append(
+                f"{where}: more cells than the header. Quote names that hold '{delimiter}'."
+            )
+            continue
+        image, mask, split, group = (
+            cells[found[0]].strip() if found and found[0] < len(cells) else ""
+            for found in columns.values()
+        )
+        split, group = ("" if fold(cell) in _BLANKS else fold(cell) for cell in (split, group))
+        if not image or not mask:
+            problems.append(f"{where}: the {'mask' if image else 'image'} cell is empty.")
+        elif split and split not in SPLIT_WORDS:
+            problems.append(f"{where}: {unknown('split', split, ('train', 'val', 'test'))}")
+        else:
+            image, mask = (path.replace("\\", "/") for path in (image, mask))
+            rows.append(Row(reader.line_num, image, mask, SPLIT_WORDS.get(split), group or None))
+    return rows

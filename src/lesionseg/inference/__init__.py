@@ -1,0 +1,1 @@
+"""Fusion, the model bundle and prediction."""

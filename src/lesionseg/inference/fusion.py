@@ -1,0 +1,40 @@
+"""Rewriting a trained network as a plainer one that computes the same thing."""
+
+import copy
+from itertools import pairwise
+from typing import TypeVar
+
+import torch
+from timm.models._features import FeatureListNet
+from timm.models.resnet import BasicBlock, Bottleneck, ResNet
+from torch import nn
+from torch.nn.utils.fusion import fuse_conv_bn_eval
+
+Model = TypeVar("Model", bound=nn.Module)
+
+# In these, a BN that is declared right after a convolution is also applied right after it.
+_RUNS_IN_ORDER = (nn.Sequential, BasicBlock, Bottleneck, ResNet, FeatureListNet)
+
+
+def fused(model: Model) -> Model:
+    """A copy for inference, with its blocks fused and its BNs folded into convolutions."""
+    model = copy.deepcopy(model).eval()
+    with torch.no_grad():
+        _fuse_children(model)
+    return model.eval()
+
+
+def _fuse_children(parent: nn.Module) -> None:
+    for name, child in list(parent.named_children()):
+        if callable(fuse := getattr(child, "fuse", None)):
+            child = fuse().eval()
+            setattr(parent, name, child)
+        _fuse_children(child)
+
+    if isinstance(parent, _RUNS_IN_ORDER):
+        for (conv_name, conv), (norm_name, norm) in pairwise(list(parent.named_children())):
+            # timm's subclasses of BatchNorm2d also apply an activation.
+            if isinstance(conv, nn.Conv2d | nn.ConvTranspose2d) and type(norm) is nn.BatchNorm2d:
+                transposed = isinstance(conv, nn.ConvTranspose2d)
+                setattr(parent, conv_name, fuse_conv_bn_eval(conv, norm, transposed))
+                setattr(parent, norm_name, nn.Identity())

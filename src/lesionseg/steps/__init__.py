@@ -1,0 +1,1 @@
+"""One module per step. This is the only layer that joins the others."""

@@ -1,0 +1,37 @@
+"""Before the steps: note what each depends on that DVC cannot see in a file or a parameter.
+
+That is the installed code, the source's listing, the recipe's image size, and any starting weights.
+"""
+
+from pathlib import Path
+
+from lesionseg.code_hash import code_hash
+from lesionseg.config import Params
+from lesionseg.data.sources import listing
+from lesionseg.files import hash_file, hash_json, staged_folder, write_json
+from lesionseg.inference.bundle import Bundle
+from lesionseg.study import Study
+
+
+def fingerprint(params: Params, study: Study, parent: Bundle | None, out: Path) -> None:
+    data, network = params.data, params.model.network
+    weights = params.train.encoder_weights(network, study)
+    inputs: dict[str, dict[str, object]] = {
+        "download": {
+            "sources": hash_json([listing(use, study) for use in data.uses]),
+            "demo_seed": data.seed if any(use.config.name == "demo" for use in data.uses) else None,
+        },
+        "prepare": {"size": params.train.size},
+        "train": {
+            "weights": hash_file(weights) if isinstance(weights, Path) else None,
+            "parent": parent and parent.hash,
+        },
+        "evaluate": {},
+        "export": {},
+        "register": {},
+    }
+    with staged_folder(out, [f"{step}.json" for step in inputs]) as folder:
+        for step, values in inputs.items():
+            networks = [network.module] if step in ("train", "evaluate", "export") else []
+            code = code_hash(f"lesionseg.steps.{step}", *networks)
+            write_json(folder / f"{step}.json", {"code": code, **values})

@@ -1,0 +1,240 @@
+"""Step 2: pair, check, resize, audit and split the images, and store them for training."""
+
+import shutil
+from collections import Counter
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from lesionseg.data import catalogue, splits, twins
+from lesionseg.data.archives import open_entries
+from lesionseg.data.config import DataConfig, Use
+from lesionseg.data.images import Size
+from lesionseg.data.pairing import Pair, find_pairs
+from lesionseg.data.samples import decode_pairs
+from lesionseg.data.store import Store, write_store
+from lesionseg.errors import Problems, UserError
+from lesionseg.files import read_output, require_space, staged_folder, write_csv, write_json
+from lesionseg.reporting.pictures import save_sheet, tile
+from lesionseg.study import Study
+from lesionseg.terminal import say
+
+_OUTPUTS = ("train", "val", "tests", "manifest.csv", "audit.json", "audit.jpg")
+_MOST_ON_SHEET = 180
+
+
+@dataclass
+class _Dataset:
+    use: Use
+    official_files: bool
+    pairs: list[Pair]
+    ignored: list[str]
+    decoded: Store
+
+
+@dataclass
+class _Image:
+    dataset: _Dataset
+    position: int
+    # train, val, test, a further test set's label, or None if this study has no use for it
+    split: str | None = None
+
+    @property
+    def row(self) -> dict[str, Any]:
+        return self.dataset.decoded.rows[self.position]
+
+    @property
+    def name(self) -> str:
+        label = self.dataset.use.label
+        return f"{label}:{self.row['id']}" if label else self.row["id"]
+
+
+def prepare(config: DataConfig, size: Size, study: Study, raw: Path, out: Path) -> None:
+    listed = read_output(raw / "manifest.json", "download")["datasets"]
+    if [source["name"] for source in listed] != [use.config.name for use in config.uses]:
+        raise UserError(f"{raw} lists other datasets than params.yaml. Run `lesionseg download`.")
+
+    with staged_folder(out, _OUTPUTS) as folder:
+        # Splits depend on every image's content, so all are decoded before any is placed.
+        scratch = folder / "scratch"
+        problems: list[str] = []
+        datasets = [
+            _decode(use, source, size, study, raw, scratch / str(number), problems)
+            for number, (use, source) in enumerate(zip(config.uses, listed, strict=True))
+        ]
+        if problems:
+            raise Problems("the data", problems)
+
+        images = [_Image(dataset, at) for dataset in datasets for at in range(len(dataset.pairs))]
+        rows = [image.row for image in images]
+        links = twins.find_twins(rows, rows)
+        first = 0
+        for dataset in datasets:
+            own = range(first, first := first + len(dataset.pairs))
+            inner = [(a - own.start, b - own.start) for a, b in links if a in own and b in own]
+            for at, split in zip(own, _split(dataset, inner, config.seed, study), strict=True):
+                images[at].split = split
+
+        used = [image for image in images if image.split]
+        _write_stores(used, folder)
+        write_csv(folder / "manifest.csv", [_manifest_row(image) for image in used])
+        families = [
+            [images[at] for at in family if images[at].split]
+            for family in twins.connected(len(images), links)
+        ]
+        _write_audit(datasets, used, [family for family in families if len(family) > 1], folder)
+        shutil.rmtree(scratch)
+
+
+def _decode(
+    use: Use,
+    source: dict[str, Any],
+    size: Size,
+    study: Study,
+    raw: Path,
+    scratch: Path,
+    problems: list[str],
+) -> _Dataset:
+    root = raw / "generated" if source["root"] is None else study.resolve(source["root"])
+    found: list[str] = []
+    with ExitStack() as stack:
+        entries = open_entries(root, source["files"], study.unpacked, stack)
+        pairs = find_pairs(use, entries, found)
+        if not pairs and not found:
+            found.append(
+                f"{root}: no images with masks were found. See docs/data.md for the layouts."
+            )
+        require_space(scratch.parent.parent, 2 * len(pairs) * size[0] * size[1] * 3, "Preparing")
+        write_store(scratch, size, decode_pairs(pairs, size, found))
+    problems += [f"{use.label}: {problem}" if use.label else problem for problem in found]
+    paired = {entry.path for pair in pairs for entry in (pair.image, pair.mask)}
+    ignored = [str(entry.path) for entry in entries if entry.path not in paired]
+    return _Dataset(use, source["official_files"], pairs, ignored, Store(scratch))
+
+
+def _split(
+    dataset: _Dataset, links: list[tuple[int, int]], seed: int, study: Study
+) -> list[str | None]:
+    use = dataset.use
+    members = [
+        splits.Member(pair.id, row["signature"], pair.group, None if use.is_resplit else pair.split)
+        for pair, row in zip(dataset.pairs, dataset.decoded.rows, strict=True)
+    ]
+    if use.label:
+        if use.is_resplit:
+            made = splits.assign(members, links, use.shares, seed)
+            return [use.label if split == "test" else None for split in made]
+        return [
+            use.label if use.config.name == "custom" or m.given == "test" else None for m in members
+        ]
+
+    if use.config.name == "custom":
+        chosen = splits.assign_and_remember(
+            members, links, use.shares, seed, study.splits_file(seed)
+        )
+    else:
+        chosen = splits.assign(members, links, use.shares, seed)
+    if set(chosen) != {"test"} and not {"train", "val"} <= set(chosen):
+        raise UserError(
+            f"{len(members)} images cannot fill a training and a validation set without parting a "
+            f"patient or a photograph from its twin (found: {dict(Counter(chosen))}). Add images."
+        )
+    return list(chosen)
+
+
+def _write_stores(images: list[_Image], folder: Path) -> None:
+    for name in ("train", "val", "tests"):  # DVC expects all three, even of a test-only dataset
+        (folder / name).mkdir()
+    for split in dict.fromkeys(str(image.split) for image in images):
+        chosen = [image for image in images if image.split == split]
+        dataset = chosen[0].dataset
+        write_store(
+            folder / split if split in ("train", "val") else folder / "tests" / split,
+            dataset.decoded.size,
+            (
+                (
+                    {key: image.row[key] for key in ("id", "signature")},
+                    dataset.decoded.sample(image.position),
+                )
+                for image in chosen
+            ),
+            dataset=dataset.use.config.name,
+            description=_describe(dataset),
+        )
+
+
+def _describe(dataset: _Dataset) -> str:
+    """What every score on this data is labelled with."""
+    use = dataset.use
+    title = catalogue.TITLES[use.config.name]
+    if use.is_resplit:
+        title += ", seeded split"
+    if use.parts:
+        title += (
+            ", official files" if dataset.official_files else ", not verified as the official files"
+        )
+    return title
+
+
+def _manifest_row(image: _Image) -> dict[str, object]:
+    pair, (height, width) = image.dataset.pairs[image.position], image.row["size"]
+    return {
+        "id": pair.id,
+        "dataset": image.dataset.use.config.name,
+        "split": image.split,
+        "group": pair.group,
+        "height": height,
+        "width": width,
+        "lesion_fraction": round(
+            image.dataset.decoded.outline(image.position).area / (height * width), 6
+        ),
+        "image": str(pair.image.path),
+        "mask": str(pair.mask.path),
+    }
+
+
+def _write_audit(
+    datasets: list[_Dataset], images: list[_Image], families: list[list[_Image]], folder: Path
+) -> None:
+    def crosses(family: list[_Image]) -> bool:
+        return len({image.split for image in family}) > 1
+
+    families.sort(key=lambda family: not crosses(family))
+    counts = Counter(image.split for image in images)
+    leaks = [
+        {image.name: image.split for image in family} for family in families if crosses(family)
+    ]
+    ignored = [path for dataset in datasets for path in dataset.ignored]
+    empty = [image.name for image in images if len(set(image.row["edges"])) == 1]
+    if len(empty) == len(images):
+        raise UserError("Every mask is empty. The lesion must be brighter than the skin around it.")
+    audit = {
+        "counts": counts,
+        "duplicates": [[image.name for image in family] for family in families],
+        "across_splits": leaks,
+        "empty_masks": empty,
+        "ignored_files": ignored,
+    }
+    write_json(folder / "audit.json", audit)
+
+    shown = [(number, image) for number, family in enumerate(families, 1) for image in family]
+    tiles = [
+        (
+            tile(image.dataset.decoded.pixels(image.position)),
+            f"{number}  {image.split}  {image.name}",
+        )
+        for number, image in shown[:_MOST_ON_SHEET]
+    ]
+    found = f"{len(families)} photographs appear more than once, {len(leaks)} of them across splits"
+    save_sheet(
+        folder / "audit.jpg",
+        f"{found}. {len(tiles)} of {len(shown)} copies are shown.",
+        tiles,
+        columns=6,
+    )
+    say(f"Prepared {', '.join(f'{count} {split}' for split, count in counts.items())}.")
+    say(
+        f"{found}; {len(empty)} masks are empty; {len(ignored)} files are not part of a pair. See "
+        "audit.json."
+    )

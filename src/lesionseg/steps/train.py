@@ -1,0 +1,153 @@
+"""Step 3: train the network, resuming if this very run was interrupted."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from lesionseg import __version__
+from lesionseg.code_hash import code_hash
+from lesionseg.data.store import Store
+from lesionseg.errors import UserError
+from lesionseg.files import (
+    exclusive,
+    hash_file,
+    hash_json,
+    read_json,
+    staged_folder,
+    write_csv,
+    write_json,
+)
+from lesionseg.inference import bundle as layout
+from lesionseg.inference.bundle import Bundle
+from lesionseg.models import segmenter
+from lesionseg.models.config import ModelConfig
+from lesionseg.models.segmenter import Segmenter
+from lesionseg.reporting.pictures import LEGEND, overlay, save_sheet
+from lesionseg.study import Study
+from lesionseg.terminal import say
+from lesionseg.training.config import TrainConfig
+from lesionseg.training.hardware import Hardware
+from lesionseg.training.loop import fit, predict_logits
+
+_OUTPUTS = (layout.WEIGHTS, layout.SEEN, "record.json", "history.csv", "validation.jpg")
+
+
+def _untracked(*_: object) -> None:
+    pass
+
+
+def train(
+    network: ModelConfig,
+    config: TrainConfig,
+    study: Study,
+    prepared: Path,
+    out: Path,
+    parent: Bundle | None = None,
+    track: Callable[..., None] = _untracked,
+) -> None:
+    """`parent` is the model to fine-tune. `track` is told the record, status and overlays."""
+    training, validation = _open_stores(prepared, config)
+    hardware = Hardware.choose(config.device, config.precision)
+    weights = None if parent else config.encoder_weights(network.network, study)
+    data = {
+        "name": training.index["dataset"],
+        "description": training.index["description"],
+        "hash": hash_json([training.index["hash"], validation.index["hash"]]),
+    }
+    record: dict[str, Any] = {
+        "model": network.model_dump(mode="json"),
+        "train": config.model_dump(mode="json"),
+        "data": data,
+        "encoder_weights": hash_file(weights) if isinstance(weights, Path) else weights,
+        "parent": parent and parent.hash,
+        "code_hash": code_hash(__name__, network.network.module),
+    }
+    record |= {
+        "key": hash_json(record),
+        "lesionseg": __version__,
+        "git_commit": study.commit(),
+        "hardware": hardware.describe(),
+        "history": [],
+    }
+    checkpoint = study.state / "checkpoints" / f"{record['key'][:16]}.pt"
+
+    with staged_folder(out, _OUTPUTS) as folder, exclusive(checkpoint, wait=True):
+        torch.manual_seed(config.seed)
+        model = _load_parent(parent, network) if parent else segmenter.build(network, weights)
+        say(
+            f"Training {network.name} on {data['description']} ({len(training)} images) with "
+            f"{hardware.describe()}."
+        )
+        track(record)
+        try:
+            outcome = fit(
+                model,
+                training,
+                validation,
+                config,
+                hardware,
+                checkpoint,
+                on_epoch=lambda history: track(record | {"history": history}),
+            )
+        except BaseException:
+            track(record, "FAILED")
+            raise
+        record |= {
+            "history": outcome.history,
+            "best_epoch": outcome.best_epoch,
+            "seconds": round(outcome.seconds, 1),
+        }
+        model.load_state_dict(outcome.best_weights)
+        segmenter.save_weights(outcome.best_weights, folder / layout.WEIGHTS)
+        write_json(folder / layout.SEEN, _seen(training, validation, parent))
+        write_json(folder / "record.json", record)
+        write_csv(folder / "history.csv", outcome.history)
+        _save_samples(model, validation, hardware, folder / "validation.jpg")
+        track(record, "FINISHED", folder / "validation.jpg")
+    checkpoint.unlink(missing_ok=True)
+    say(
+        f"Kept epoch {outcome.best_epoch}, the best on validation. Training took "
+        f"{outcome.seconds / 60:.1f} minutes."
+    )
+
+
+def _open_stores(prepared: Path, config: TrainConfig) -> tuple[Store, Store]:
+    if (prepared / "tests" / "test").exists() and not (prepared / "train" / "index.json").exists():
+        raise UserError(
+            "This dataset has only test images. List it under data.test_on, or set data.split to "
+            "'random' to train on a part of it."
+        )
+    training = Store(prepared / "train")
+    training.require_size(config.size)
+    return training, Store(prepared / "val")
+
+
+def _load_parent(parent: Bundle, network: ModelConfig) -> Segmenter:
+    if ModelConfig.model_validate(parent.manifest["model"]) != network:
+        raise UserError(
+            f"train.start_from holds {parent.manifest['model']}, but params.yaml asks for "
+            f"{network.model_dump()}. Make the `model` section match."
+        )
+    return segmenter.load(network, parent.file(layout.WEIGHTS))
+
+
+def _seen(training: Store, validation: Store, parent: Bundle | None) -> list[dict[str, str]]:
+    """Every image that shaped these weights, those of the models they came from included."""
+    inherited = read_json(parent.file(layout.SEEN)) if parent else []
+    own = [
+        {"id": row["id"], "split": split, "signature": row["signature"]}
+        for split, store in (("train", training), ("val", validation))
+        for row in store.rows
+    ]
+    return list({tuple(image.values()): image for image in inherited + own}.values())
+
+
+def _save_samples(model: Segmenter, store: Store, hardware: Hardware, path: Path) -> None:
+    shown = range(0, len(store), -(-len(store) // 8))
+    tiles = [
+        (overlay(store.pixels(at), store.small_mask(at), logits > 0), store.rows[at]["id"])
+        for at, logits in zip(shown, predict_logits(model, store, hardware, shown), strict=True)
+    ]
+    save_sheet(path, f"Validation samples of {store.index['description']} ({LEGEND})", tiles)

@@ -1,0 +1,50 @@
+"""Where a study keeps what must outlive a stage's outputs."""
+
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Study:
+    root: Path
+
+    @classmethod
+    def of(cls, params: Path) -> "Study":
+        """The study that a params.yaml belongs to.
+
+        A queued experiment runs in a checkout that DVC then deletes. DVC_ROOT is the real one.
+        """
+        folder = params.absolute().parent.resolve()
+        if "DVC_ROOT" in os.environ:
+            real = Path(os.environ["DVC_ROOT"]).resolve()
+            checkouts = real / ".dvc" / "tmp" / "exps"
+            if folder.is_relative_to(checkouts):
+                return cls(real)
+        return cls(folder)
+
+    @property
+    def state(self) -> Path:
+        return self.root / ".lesionseg"
+
+    @property
+    def unpacked(self) -> Path:
+        return self.state / "unpacked"
+
+    def splits_file(self, seed: int) -> Path:
+        """Outside `state`, because it belongs in the study's git history."""
+        return self.root / "splits" / f"seed-{seed}.json"
+
+    def resolve(self, path: str) -> Path:
+        return self.root / Path(path).expanduser()
+
+    def commit(self) -> str | None:
+        """The git commit that is checked out, if there is one."""
+        try:
+            command = ["git", "rev-parse", "--verify", "HEAD"]
+            return subprocess.check_output(
+                command, cwd=self.root, text=True, stderr=subprocess.DEVNULL
+            ).strip()
+        except (FileNotFoundError, subprocess.CalledProcessError):
+            return None

@@ -1,0 +1,32 @@
+"""The `tracking` and `register` sections of params.yaml."""
+
+from urllib.parse import urlsplit
+
+from pydantic import Field, field_validator
+
+from lesionseg.schema import Section
+
+
+class TrackingConfig(Section):
+    uri: str | None = None
+    experiment: str = Field("lesionseg", min_length=1)
+    upload_photographs: bool = False
+
+    @field_validator("uri")
+    @classmethod
+    def _usable(cls, uri: str) -> str:
+        address = urlsplit(uri)
+        if address.password:
+            raise ValueError(
+                "it holds a password, which dvc.lock would keep. Set MLFLOW_TRACKING_USERNAME and "
+                "MLFLOW_TRACKING_PASSWORD in the environment instead."
+            )
+        if "://" not in uri or address.scheme == "file":
+            raise ValueError(
+                f"'{uri}' is not a server (https://HOST) or a database (sqlite:///FILE)."
+            )
+        return uri
+
+
+class RegisterConfig(Section):
+    name: str = Field("lesionseg", pattern=r"^[A-Za-z0-9][A-Za-z0-9_. -]*$")

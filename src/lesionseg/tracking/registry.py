@@ -1,0 +1,100 @@
+"""Model versions in MLflow's registry."""
+
+import re
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from mlflow import MlflowClient
+from mlflow.entities.model_registry import ModelVersion
+from mlflow.exceptions import MlflowException
+
+from lesionseg.errors import UserError
+from lesionseg.files import exclusive, staged_folder
+from lesionseg.inference import bundle as layout
+from lesionseg.inference.bundle import Bundle
+from lesionseg.tracking.client import Connection
+
+_HASH_TAG = "bundle_hash"
+_BUNDLE_IN_MODEL = "bundle"
+_ADDRESS = re.compile(r"models:/(?P<name>[^/@]+)(?:@(?P<alias>[\w-]+)|/(?P<version>\d+))")
+
+
+def register_bundle(
+    client: MlflowClient,
+    name: str,
+    bundle: Bundle,
+    run_id: str,
+    tags: Mapping[str, str],
+    description: str,
+) -> ModelVersion:
+    """The version that holds this bundle. It is made last, so one that exists is whole."""
+    try:
+        client.create_registered_model(
+            name, description="Outlines skin lesions. Research software, not a medical device."
+        )
+    except MlflowException as error:
+        if error.error_code != "RESOURCE_ALREADY_EXISTS":
+            raise
+    if found := client.search_model_versions(
+        f"name = '{name}' AND tags.{_HASH_TAG} = '{bundle.hash}'"
+    ):
+        return found[0]
+
+    place = f"models/{bundle.hash[:16]}"
+    for path in (bundle.folder / layout.MANIFEST, *map(bundle.file, layout.FILES)):
+        client.log_artifact(run_id, str(path), f"{place}/{_BUNDLE_IN_MODEL}")
+    with tempfile.TemporaryDirectory() as folder:
+        _write_mlmodel(Path(folder), run_id)
+        client.log_artifacts(run_id, folder, place)
+    source = f"{client.get_run(run_id).info.artifact_uri}/{place}"
+    return client.create_model_version(
+        name, source, run_id, {**tags, _HASH_TAG: bundle.hash}, description=description
+    )
+
+
+def _write_mlmodel(folder: Path, run_id: str) -> None:
+    from mlflow import pyfunc
+    from mlflow.models import Model, ModelSignature
+    from mlflow.types import ColSpec, Schema
+
+    signature = ModelSignature(
+        Schema([ColSpec("binary", "image")]), Schema([ColSpec("binary", "mask")])
+    )
+    model = Model(run_id=run_id, signature=signature)
+    pyfunc.add_to_model(model, "lesionseg.tracking.pyfunc", data=_BUNDLE_IN_MODEL)
+    model.save(folder / "MLmodel")
+
+
+def fetch_bundle(connection: Connection, address: str) -> Bundle:
+    """The bundle at `models:/NAME@ALIAS` or `models:/NAME/VERSION`. The study keeps a copy."""
+    parts = _ADDRESS.fullmatch(address)
+    if parts is None:
+        raise UserError(
+            f"'{address}' is not of the form models:/NAME@ALIAS or models:/NAME/VERSION."
+        )
+    if connection.database and not connection.database.exists():
+        raise UserError(
+            f"There is no registry at {connection.address}. Run this in a study, or set "
+            "MLFLOW_TRACKING_URI."
+        )
+    with connection.client() as client:
+        if parts["alias"]:
+            version = client.get_model_version_by_alias(parts["name"], parts["alias"])
+        else:
+            version = client.get_model_version(parts["name"], parts["version"])
+        digest = version.tags.get(_HASH_TAG, "")
+        if not re.fullmatch(r"[0-9a-f]{64}", digest):
+            raise UserError(f"{address} was not registered by lesionseg.")
+        folder = connection.study.state / "models" / digest[:16]
+        with exclusive(folder.parent, wait=True):
+            if not folder.exists():
+                from mlflow.artifacts import download_artifacts
+
+                with staged_folder(folder, ()) as partial:
+                    download_artifacts(
+                        f"{version.source}/{_BUNDLE_IN_MODEL}",
+                        dst_path=str(partial),
+                        tracking_uri=connection.uri,
+                    )
+    return Bundle.open(folder / _BUNDLE_IN_MODEL)

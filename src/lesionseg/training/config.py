@@ -1,0 +1,93 @@
+"""The recipes, and the `train` section of params.yaml."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field, StrictBool, model_validator
+
+from lesionseg.models.config import Network
+from lesionseg.schema import Section, one_of
+from lesionseg.study import Study
+
+_PAPER = {
+    "size": (192, 256),
+    "pretrained": "paper",
+    "epochs": 150,
+    "min_epoch_size": 0,
+    "batch_size": 8,
+    "learning_rate": 2e-4,
+    "beta1": 0.5,
+    "weight_decay": 0,
+    "schedule": "halving",
+    "bce_weight": 1,
+    "dice_weight": 0.5,
+    "augmentation": "paper",
+}
+_QUICK = {
+    "size": (128, 160),
+    "pretrained": True,
+    "epochs": 14,
+    "min_epoch_size": 400,
+    "batch_size": 16,
+    "learning_rate": 1e-3,
+    "beta1": 0.9,
+    "weight_decay": 0.05,
+    "schedule": "one-cycle",
+    "bce_weight": 1,
+    "dice_weight": 1,
+    "augmentation": "strong",
+}
+_DEMO = _QUICK | {
+    "size": (96, 128),
+    "pretrained": False,
+    "epochs": 5,
+    "min_epoch_size": 0,
+    "batch_size": 8,
+}
+RECIPES: dict[str, dict[str, Any]] = {"demo": _DEMO, "quick": _QUICK, "paper": _PAPER}
+
+Side = Annotated[int, Field(ge=64, le=2048)]
+
+
+class TrainConfig(Section):
+    """A recipe, with any key that is set beside it taking precedence."""
+
+    recipe: Annotated[str, one_of("recipe", RECIPES)] = "demo"
+    seed: int = Field(0, ge=0, lt=2**32)
+    size: tuple[Side, Side]
+    pretrained: StrictBool | str
+    start_from: str | None = None
+    epochs: int = Field(ge=1)
+    min_epoch_size: int = Field(ge=0)
+    batch_size: int = Field(ge=1)
+    learning_rate: float = Field(gt=0)
+    beta1: float = Field(ge=0, lt=1)
+    weight_decay: float = Field(ge=0)
+    schedule: Annotated[str, one_of("schedule", ("one-cycle", "halving"))]
+    bce_weight: float = Field(ge=0)
+    dice_weight: float = Field(ge=0)
+    augmentation: Annotated[str, one_of("augmentation", ("none", "paper", "strong"))]
+    device: Annotated[str, one_of("device", ("auto", "cpu", "cuda"))] = "auto"
+    precision: Annotated[str, one_of("precision", ("auto", "fp32", "bf16", "fp16"))] = "auto"
+    compile: bool | None = None
+
+    @classmethod
+    def defaults_for(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return RECIPES.get(str(given.get("recipe")), _DEMO)
+
+    @model_validator(mode="after")
+    def _has_a_loss(self) -> "TrainConfig":
+        if not (self.bce_weight or self.dice_weight):
+            raise ValueError("bce_weight and dice_weight are both 0. Raise one of them.")
+        return self
+
+    def encoder_weights(self, network: Network, study: Study) -> str | Path | None:
+        """timm's name for the weights that `pretrained` asks for, or their file."""
+        if self.pretrained is False or network.weights is None:
+            return None
+        if self.pretrained is True:
+            return network.weights
+        if self.pretrained == "paper":
+            return network.paper_weights or network.weights
+        file = study.resolve(self.pretrained)
+        return file if file.is_file() else self.pretrained

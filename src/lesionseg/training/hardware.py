@@ -1,0 +1,76 @@
+"""Choosing the fastest way to run on this machine."""
+
+import ctypes
+import platform
+from dataclasses import dataclass
+from importlib.util import find_spec
+
+import torch
+
+from lesionseg.errors import UserError
+from lesionseg.parallel import core_count
+
+_DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+# Compiling takes minutes, which a shorter run does not win back.
+_STEPS_WORTH_COMPILING = 10_000
+
+
+@dataclass(frozen=True)
+class Hardware:
+    device: torch.device
+    precision: str
+
+    @classmethod
+    def choose(cls, device: str = "auto", precision: str = "auto") -> "Hardware":
+        if device == "cuda" and not torch.cuda.is_available():
+            raise UserError("train.device is 'cuda', but torch finds no GPU. Use 'auto' or 'cpu'.")
+        if device != "cpu" and torch.cuda.is_available():
+            torch.backends.cudnn.benchmark = True
+            fastest = "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
+            device = "cuda"
+        else:
+            _keep_freed_memory()
+            # Emulated bf16 is slower than fp32.
+            fastest = "bf16" if torch.cpu._is_avx512_bf16_supported() else "fp32"
+            device = "cpu"
+        return cls(torch.device(device), fastest if precision == "auto" else precision)
+
+    @property
+    def on_gpu(self) -> bool:
+        return self.device.type == "cuda"
+
+    @property
+    def loader_workers(self) -> int:
+        # On a CPU, loading is about 1% of a step, and a worker would take a core from the model.
+        return min(core_count() - 1, 12) if self.on_gpu else 0
+
+    def compiling_pays(self, steps: int) -> bool:
+        return (
+            self.on_gpu
+            and steps >= _STEPS_WORTH_COMPILING
+            and find_spec("triton") is not None
+            and torch.cuda.get_device_capability() >= (8, 0)
+        )
+
+    def autocast(self) -> torch.autocast:
+        reduced = self.precision != "fp32"
+        return torch.autocast(
+            self.device.type, _DTYPES[self.precision] if reduced else None, reduced
+        )
+
+    def describe(self) -> str:
+        where = (
+            torch.cuda.get_device_name()
+            if self.on_gpu
+            else f"{torch.get_num_threads()} CPU threads"
+        )
+        return f"{where}, {self.precision}"
+
+
+def _keep_freed_memory() -> None:
+    """Stop glibc from handing large tensors back to the system, to fault them in at every step."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_max = -1, -4  # from malloc.h
+        libc = ctypes.CDLL(None)
+        libc.mallopt(mmap_max, 0)
+        libc.mallopt(trim_threshold, 2**31 - 1)

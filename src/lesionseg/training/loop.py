@@ -1,0 +1,170 @@
+"""The training loop."""
+
+import math
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from lesionseg.data.outline import Outline
+from lesionseg.data.store import Store
+from lesionseg.errors import UserError
+from lesionseg.evaluation.metrics import count_runs, mean_scores, scores
+from lesionseg.models.segmenter import Segmenter
+from lesionseg.terminal import progress, say
+from lesionseg.training.batches import Batches
+from lesionseg.training.checkpoints import load_checkpoint, save_checkpoint
+from lesionseg.training.config import TrainConfig
+from lesionseg.training.hardware import Hardware
+from lesionseg.training.schedules import learning_rate
+from lesionseg.training.updater import Updater
+
+Epoch = dict[str, float]
+# Reading the loss makes a GPU wait, so it is not read at every step.
+_STEPS_BETWEEN_GPU_CHECKS = 20
+
+
+@dataclass
+class Outcome:
+    history: list[Epoch] = field(default_factory=list)
+    seconds: float = 0
+    # The epoch with the highest validation Jaccard.
+    best_epoch: int = 0
+    best_weights: dict[str, Tensor] = field(default_factory=dict)
+
+
+def fit(
+    model: Segmenter,
+    train: Store,
+    val: Store,
+    config: TrainConfig,
+    hardware: Hardware,
+    checkpoint: Path,
+    on_epoch: Callable[[list[Epoch]], None],
+) -> Outcome:
+    """Train, from `checkpoint` if it exists. It is written again after every epoch."""
+    batches = Batches(train, config)
+    steps = config.epochs * batches.per_epoch
+    updater = Updater(model, config, hardware, steps)
+    outcome = _resume(updater, checkpoint)
+    first_epoch = len(outcome.history)
+    stream = batches.stream(first_epoch, hardware)
+    started = time.monotonic() - outcome.seconds
+
+    with progress() as bar:
+        task = bar.add_task("Training", total=steps, completed=first_epoch * batches.per_epoch)
+        for epoch in range(first_epoch, config.epochs):
+            first_step = epoch * batches.per_epoch
+            rates = [
+                learning_rate(config, first_step + i, batches.per_epoch)
+                for i in range(batches.per_epoch)
+            ]
+            row: Epoch = {"epoch": epoch + 1, "learning_rate": rates[-1]}
+            row |= _train_epoch(
+                updater,
+                zip(islice(stream, len(rates)), rates, strict=True),
+                hardware,
+                lambda: bar.advance(task),
+            )
+            row |= _validate(model, val, hardware)
+
+            if all(row["val_jaccard"] >= earlier["val_jaccard"] for earlier in outcome.history):
+                outcome.best_epoch = epoch + 1
+                outcome.best_weights = {
+                    name: tensor.to("cpu", copy=True) for name, tensor in model.state_dict().items()
+                }
+            outcome.history.append(row)
+            outcome.seconds = time.monotonic() - started
+            save_checkpoint(checkpoint, {"updater": updater.state_dict(), "outcome": vars(outcome)})
+            _report(outcome, config.epochs)
+            on_epoch(outcome.history)
+    return outcome
+
+
+def _resume(updater: Updater, checkpoint: Path) -> Outcome:
+    state = load_checkpoint(checkpoint)
+    if state is None:
+        return Outcome()
+    updater.load_state_dict(state["updater"])
+    outcome = Outcome(**state["outcome"])
+    say(f"Resuming after epoch {len(outcome.history)}.")
+    return outcome
+
+
+def _train_epoch(
+    updater: Updater,
+    work: Iterable[tuple[list[Tensor], float]],
+    hardware: Hardware,
+    on_step: Callable[[], None],
+) -> Epoch:
+    updater.model.train()
+    total, counts = torch.zeros((), device=hardware.device), []
+    for step, (batch, rate) in enumerate(work, start=1):
+        pixels, masks = (tensor.to(hardware.device, non_blocking=True) for tensor in batch)
+        loss, logits = updater.step(pixels, masks, rate)
+        total += loss
+        truth, predicted = masks.bool(), logits > 0
+        counts.append(
+            torch.stack([m.sum((1, 2)) for m in (truth & predicted, truth, predicted)], 1)
+        )
+        if not hardware.on_gpu or step % _STEPS_BETWEEN_GPU_CHECKS == 0:
+            _require_finite(total.item())
+        on_step()
+    _require_finite(total.item())
+    area = masks[0].numel()
+    means = mean_scores([scores(*row, area) for row in torch.cat(counts).tolist()])
+    return {
+        "train_loss": total.item() / step,
+        "train_dice": means["dice"],
+        "train_jaccard": means["jaccard"],
+    }
+
+
+def _validate(model: Segmenter, val: Store, hardware: Hardware) -> Epoch:
+    """Scores at the network's own size: quick, and close enough to rank epochs."""
+    per_image = []
+    for position, logits in enumerate(predict_logits(model, val, hardware)):
+        _require_finite(float(logits.sum()))
+        truth, predicted = Outline.of(val.small_mask(position)), Outline.of(logits > 0)
+        per_image.append(scores(*count_runs(truth.edges, predicted.edges, truth.total)))
+    means = mean_scores(per_image)
+    return {"val_dice": means["dice"], "val_jaccard": means["jaccard"]}
+
+
+def predict_logits(
+    model: torch.nn.Module, store: Store, hardware: Hardware, positions: Sequence[int] | None = None
+) -> Iterator[NDArray[np.float32]]:
+    """Yield each image's logits."""
+    model.eval().to(hardware.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    batch_size = 32 if hardware.on_gpu else 8
+    positions = range(len(store)) if positions is None else positions
+    for start in range(0, len(positions), batch_size):
+        pixels = np.stack([store.pixels(at) for at in positions[start : start + batch_size]])
+        batch = torch.from_numpy(pixels).to(hardware.device)
+        with torch.no_grad(), hardware.autocast():
+            logits = model(batch)
+        yield from logits.float().cpu().numpy()
+
+
+def _require_finite(value: float) -> None:
+    if not math.isfinite(value):
+        raise UserError(
+            "Training stopped: the loss or the network's output is not finite. "
+            "Lower train.learning_rate, or set train.precision to fp32."
+        )
+
+
+def _report(outcome: Outcome, epochs: int) -> None:
+    row, done = outcome.history[-1], len(outcome.history)
+    left = timedelta(seconds=round(outcome.seconds / done * (epochs - done)))
+    say(
+        f"Epoch {done}/{epochs}: loss {row['train_loss']:.4f}, "
+        f"validation Jaccard {row['val_jaccard']:.4f}, {left} left"
+    )
