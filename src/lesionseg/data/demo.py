@@ -29,7 +29,7 @@ def draw(generator: np.random.Generator) -> tuple[Image.Image, Mask]:
     height, width = _SIZES[generator.integers(len(_SIZES))]
     y, x = np.ogrid[
         -0.5 : 0.5 : height * 1j, -0.5 * width / height : 0.5 * width / height : width * 1j
-    ]  # type: ignore[misc]
+    ]
 
     def mottle(cells: int) -> NDArray[np.float32]:
         coarse = Image.fromarray(generator.normal(size=(cells, cells)).astype(np.float32))

@@ -39,7 +39,7 @@ class Outline:
     def area(self) -> int:
         return int(self._run_lengths()[1::2].sum())
 
-    def _run_lengths(self) -> NDArray[np.int64]:
+    def _run_lengths(self) -> NDArray[Any]:
         return np.diff(self.edges.astype(np.int64), prepend=0, append=self.total)
 
     def mask(self) -> Mask:

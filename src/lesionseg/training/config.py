@@ -26,7 +26,7 @@ _PAPER = {
 _QUICK = {
     "size": (128, 160),
     "pretrained": True,
-    "epochs": 14,
+    "epochs": 12,
     "min_epoch_size": 400,
     "batch_size": 16,
     "learning_rate": 1e-3,

@@ -119,7 +119,9 @@ def _train_epoch(
         on_step()
     _require_finite(total.item())
     area = masks[0].numel()
-    means = mean_scores([scores(*row, area) for row in torch.cat(counts).tolist()])
+    means = mean_scores(
+        [scores(both, true, found, area) for both, true, found in torch.cat(counts).tolist()]
+    )
     return {
         "train_loss": total.item() / step,
         "train_dice": means["dice"],

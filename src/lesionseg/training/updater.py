@@ -20,11 +20,12 @@ class Updater:
         compiled = hardware.compiling_pays(steps) if config.compile is None else config.compile
         self._forward = torch.compile(model) if compiled else model
         # Without weight decay, AdamW is the paper's Adam. Biases and BN scales never decay.
+        groups: list[dict[str, Any]] = [
+            {"params": [p for p in model.parameters() if p.ndim > 1]},
+            {"params": [p for p in model.parameters() if p.ndim <= 1], "weight_decay": 0},
+        ]
         self._optimiser = torch.optim.AdamW(
-            [
-                {"params": [p for p in model.parameters() if p.ndim > 1]},
-                {"params": [p for p in model.parameters() if p.ndim <= 1], "weight_decay": 0},
-            ],
+            groups,
             betas=(config.beta1, 0.999),
             weight_decay=config.weight_decay,
             fused=True,
