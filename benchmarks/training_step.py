@@ -54,8 +54,12 @@ def measure(make_step, recipe):
 
 if __name__ == "__main__":
     # A new process for each, because our path changes the allocator for the whole process.
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
+    with ProcessPoolExecutor(
+        1, multiprocessing.get_context("spawn"), max_tasks_per_child=1
+    ) as pool:
         for recipe in ("paper", "quick"):
             print(f"{recipe}:", flush=True)
-            plain, ours = (pool.submit(measure, step, recipe).result() for step in (plain_step, our_step))
+            plain, ours = (
+                pool.submit(measure, step, recipe).result() for step in (plain_step, our_step)
+            )
             print(f"  {plain / ours:.2f}x", flush=True)

@@ -3,7 +3,14 @@
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from lesionseg.errors import unknown
 
@@ -35,6 +42,16 @@ class Section(BaseModel):
         check_names("key", values, cls.key_names())
         given = {key: value for key, value in values.items() if value is not None}
         return cls.defaults_for(given) | given
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _true_is_not_a_number(cls, value: Any, info: ValidationInfo) -> Any:
+        if isinstance(value, bool) and cls.model_fields[str(info.field_name)].annotation in (
+            int,
+            float,
+        ):
+            raise ValueError(f"found {value}, where a number is needed.")
+        return value
 
     @classmethod
     def key_names(cls) -> list[str]:

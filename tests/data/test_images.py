@@ -118,6 +118,7 @@ def test_too_many_pixels_are_refused_from_the_header_alone():
         decode(png[:12] + header + struct.pack(">I", zlib.crc32(header)) + png[33:])
 
 
+@pytest.mark.filterwarnings("ignore:Image size")
 def test_a_150_megapixel_photograph_is_read():
     assert decode(encoded(Image.new("L", (14_204, 10_652), 90), "JPEG"))[1] == (10_652, 14_204)
 

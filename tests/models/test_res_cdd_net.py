@@ -22,7 +22,7 @@ def size(module):
     return sum(parameter.numel() for parameter in module.parameters())
 
 
-@pytest.mark.parametrize(("csab", "mscb", "dbb"), itertools.product([False, True], repeat=3))
+@pytest.mark.parametrize(("csab", "mscb", "dbb"), list(itertools.product([False, True], repeat=3)))
 def test_each_row_of_table_8(csab, mscb, dbb):
     model = network(csab=csab, mscb=mscb, dbb=dbb)
     kinds = {type(module) for module in model.modules()}

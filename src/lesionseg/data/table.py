@@ -1,6 +1,7 @@
 """A CSV of images and masks, as a spreadsheet saves it."""
 
 import csv
+import difflib
 import io
 import re
 from dataclasses import dataclass
@@ -19,7 +20,7 @@ _HEADINGS = {
     "image": r"(image|img|photo|photograph)s?(path|file|filename|name)?",
     "mask": r"(mask|segmentation)s?(path|file|filename|name)?",
     "split": r"split|subset|set",
-    "group": r"(group|patient|subject)(id|no|number)?",
+    "group": r"(group|patient|subject|case)(id|no|nr|number|name|code)?",
 }
 _LINES_ABOVE_HEADER = 20
 _BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
@@ -70,6 +71,18 @@ def _read_rows(
         if len(found) > 1:
             both = " and ".join(f"'{header[at]}'" for at in found)
             raise UserError(f"{name}: {both} could each be the {column} column. Rename one.")
+
+    # Passing over a misspelt column would let a patient into two splits without a word.
+    for heading in header:
+        for column in ("split", "group", "patient"):
+            absent = not columns["split" if column == "split" else "group"]
+            if absent and difflib.get_close_matches(
+                fold(heading), [column, f"{column}_id"], cutoff=0.75
+            ):
+                raise UserError(
+                    f"{name}: is '{heading}' the {column} column? Name it '{column}', or "
+                    "something else entirely."
+                )
 
     rows = []
     for cells in reader:
