@@ -12,7 +12,7 @@ data:
   test_on: []
 
 model:
-  name: res-cdd-net
+  name: res-cdd-net # see `lesionseg models`, or give your own network's file
   options:
     # res-cdd-net
     csab: null # channel and spatial attention (true)
@@ -20,9 +20,16 @@ model:
     dbb: null # diverse branch blocks in the decoder (true)
     key_reduction: null # how much narrower CSAB's query and key are (8)
     branch_width: null # channels of MSCB's 1x1 and pooling branches (256)
+    # msfa-net
+    rates: null # the dilation of each of MSF's five branches ([1, 3, 6, 9, 12])
+    width: null # channels of each branch (16)
+    dropout: null # in ASCS (0.1)
+    auxiliary_weights: null # of the low-level, compressed and calibrated maps ([0.2, 0.2, 0.2])
+    # bio-net
+    iterations: null # (1)
 
 train:
-  recipe: demo # demo, quick (the most accuracy for a short run) or paper (as published)
+  recipe: demo # demo, quick (the most accuracy for a short run), paper (as published), msfa-paper
   seed: 0
   start_from: null # a bundle or models:/NAME@ALIAS, to fine-tune
 
@@ -35,10 +42,12 @@ train:
   learning_rate: null
   beta1: null # Adam's momentum
   weight_decay: null
-  schedule: null # one-cycle, or halving (every 20 epochs)
+  schedule: null # one-cycle, halving (every 20 epochs) or lraa (MSFA-Net's)
+  lraa_decay: null # the factor when the loss fails to fall; null reaches the floor at the end
+  lraa_floor: null # the lowest rate, as a share of learning_rate (0.01)
   bce_weight: null # the loss is bce_weight * cross-entropy + dice_weight * Dice loss
   dice_weight: null
-  augmentation: null # none, paper or strong
+  augmentation: null # none, paper, msfa or strong
 
   # Chosen from the hardware.
   device: auto # auto, cpu or cuda

@@ -1,9 +1,9 @@
 """params.yaml, read and checked as a whole."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
 from ruamel.yaml import YAML, YAMLError
 
 from lesionseg.data.config import DataConfig
@@ -12,7 +12,9 @@ from lesionseg.evaluation.config import EvaluateConfig
 from lesionseg.models.config import ModelConfig
 from lesionseg.schema import Section
 from lesionseg.tracking.config import RegisterConfig, TrackingConfig
-from lesionseg.training.config import TrainConfig
+from lesionseg.training.config import PAPER_SETTINGS, TrainConfig
+
+SectionType = TypeVar("SectionType", bound=Section)
 
 
 class Params(Section):
@@ -27,6 +29,14 @@ class Params(Section):
     def defaults_for(cls, given: dict[str, Any]) -> dict[str, Any]:
         return {key: {} for key in cls.key_names()}
 
+    @field_validator("train", mode="before")
+    @classmethod
+    def _as_published(cls, train: Any, info: ValidationInfo) -> Any:
+        if isinstance(train, dict) and train.get("recipe") == "paper" and "model" in info.data:
+            given = {key: value for key, value in train.items() if value is not None}
+            return train | PAPER_SETTINGS.get(info.data["model"].name, {}) | given
+        return train
+
     @model_validator(mode="after")
     def _size_suits_the_network(self) -> "Params":
         stride = self.model.network.stride
@@ -39,7 +49,7 @@ class Params(Section):
         return self
 
 
-def read_params(path: Path) -> Params:
+def read_yaml(path: Path) -> Any:
     if not path.is_file():
         raise UserError(
             f"{path} is missing. Work in a study folder; `lesionseg init DIR` makes one."
@@ -50,10 +60,18 @@ def read_params(path: Path) -> Params:
     except YAMLError as error:
         cause = str(error).partition("To suppress this check")[0].strip()
         raise UserError(f"{path} is not valid YAML: {cause}") from None
+    return {} if values is None else values
+
+
+def validated(section: type[SectionType], values: Any, where: object) -> SectionType:
     try:
-        return Params.model_validate({} if values is None else values)
+        return section.model_validate(values)
     except ValidationError as error:
-        raise Problems(str(path), map(_explain, error.errors())) from None
+        raise Problems(str(where), map(_explain, error.errors())) from None
+
+
+def read_params(path: Path) -> Params:
+    return validated(Params, read_yaml(path), path)
 
 
 def _explain(error: Any) -> str:

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import scipy.stats
 from hypothesis import given
 from hypothesis.extra.numpy import arrays
 from isic_challenge_scoring import SegmentationScore
@@ -8,7 +9,7 @@ from PIL import Image
 from lesionseg.data.outline import Outline
 from lesionseg.errors import UserError
 from lesionseg.evaluation.metrics import METRICS, count_runs, scores
-from lesionseg.evaluation.statistics import summarise
+from lesionseg.evaluation.statistics import holm, paired_difference, summarise
 from lesionseg.steps.score import score
 from tests.support import generated
 
@@ -77,3 +78,18 @@ def test_score_lists_missing_and_misshapen_masks_together(tmp_path):
     (predicted / "ISIC_0000000_segmentation.png").unlink()
     with pytest.raises(UserError, match=r"(?s)2 problems.*unequal sizes.*no predicted mask"):
         score(truth, predicted)
+
+
+def test_the_paired_test_agrees_with_scipys_exact_one():
+    generator = np.random.default_rng(0)
+    reference = generator.uniform(size=12)
+    better = reference + generator.normal(0.02, 0.04, 12)
+    exact = scipy.stats.permutation_test((better - reference,), np.mean, permutation_type="samples")
+    difference = paired_difference(better, reference)
+    assert difference.p_value == pytest.approx(exact.pvalue, abs=0.01)
+    assert difference.low < difference.mean < difference.high
+    assert paired_difference(reference, reference).p_value == 1
+
+
+def test_holms_correction():
+    assert holm([0.04, 0.01, 0.03, 0.6]) == pytest.approx([0.09, 0.04, 0.09, 0.6])

@@ -4,29 +4,39 @@ import pytest
 import torch
 
 from lesionseg.data.store import Store
+from lesionseg.hardware import Hardware
 from lesionseg.training.batches import Batches
 from lesionseg.training.config import TrainConfig
-from lesionseg.training.hardware import Hardware
 from lesionseg.training.losses import segmentation_loss
-from lesionseg.training.schedules import learning_rate
+from lesionseg.training.schedules import Schedule
 from tests.support import prepared, write_pairs
 
 
+def rates(steps_per_epoch, losses, **settings):
+    schedule, seen = Schedule(TrainConfig(**settings), steps_per_epoch), []
+    for loss in losses:
+        seen.append(schedule.rate())
+        schedule.advance(torch.tensor(loss))
+    return seen
+
+
 def test_the_papers_rate_halves_every_20_epochs():
-    config = TrainConfig(recipe="paper")
-    assert [learning_rate(config, step, 250) for step in (0, 4999, 5000, 37_499)] == [
-        2e-4,
-        2e-4,
-        1e-4,
-        2e-4 / 128,
-    ]
+    seen = rates(2, [0] * 300, recipe="paper")
+    assert [seen[step] for step in (0, 39, 40, 299)] == [2e-4, 2e-4, 1e-4, 2e-4 / 128]
 
 
 def test_one_cycle_rises_to_the_rate_and_ends_near_zero():
-    config = TrainConfig(recipe="quick", epochs=10)
-    rates = [learning_rate(config, step, 100) / config.learning_rate for step in range(1000)]
-    assert max(rates) == pytest.approx(1, abs=1e-3)
-    assert 0 < rates[0] < 0.01 and 0 < rates[-1] < 0.001
+    seen = rates(100, [0] * 1000, recipe="quick", epochs=10, learning_rate=1)
+    assert max(seen) == pytest.approx(1, abs=1e-3)
+    assert 0 < seen[0] < 0.01 and 0 < seen[-1] < 0.001
+
+
+def test_lraa_decays_in_its_second_half_when_the_loss_fails_to_fall():
+    losses = [1, 2, 3, 4, 5, 4, 5, 4, 6, 7]
+    seen = rates(
+        5, losses, schedule="lraa", epochs=2, learning_rate=1, lraa_decay=0.5, lraa_floor=0.3
+    )
+    assert seen == [1, 1, 1, 1, 1, 1, 1, 0.5, 0.5, 0.3]
 
 
 @pytest.mark.parametrize(("bce", "dice"), [(1, 0), (0, 1), (1, 1), (1, 0.5)])

@@ -21,6 +21,14 @@ def _paper() -> list[A.BasicTransform]:
     ]
 
 
+def _msfa() -> list[A.BasicTransform]:
+    """Section 4.1.2 of MSFA-Net's paper, which gives no amounts. Zooming in is its centre crop."""
+    return [
+        A.Affine(scale=(1, 1.2), keep_ratio=True, rotate=(-30, 30), p=0.5),
+        A.ColorJitter(brightness=0.2, contrast=0.2, saturation=0.2, hue=0.02, p=0.5),
+    ]
+
+
 def _strong() -> list[A.BasicTransform]:
     """Adds changes of magnification and framing, in which dermoscopes differ most."""
     return [
@@ -42,6 +50,7 @@ def _strong() -> list[A.BasicTransform]:
 _PRESETS: dict[str, Callable[[], list[A.BasicTransform]]] = {
     "none": list,
     "paper": _paper,
+    "msfa": _msfa,
     "strong": _strong,
 }
 

@@ -1,27 +1,68 @@
 """How far a mean over these images can be trusted."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lesionseg.evaluation.metrics import METRICS, mean_scores
 
 _RESAMPLES = 2000
+_PERMUTATIONS = 9999
+
+
+def interval(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The low and high ends of the mean's 95% percentile bootstrap interval. A row is an image."""
+    count, generator = len(values), np.random.default_rng(0)
+    means = [
+        np.bincount(generator.integers(count, size=count), minlength=count) @ values / count
+        for _ in range(_RESAMPLES)
+    ]
+    return np.percentile(means, [2.5, 97.5], axis=0)
 
 
 def summarise(per_image: Sequence[Mapping[str, float]]) -> dict[str, Any]:
-    """Each metric's mean, and its 95% percentile bootstrap interval over images."""
-    table = np.array([[row[name] for name in METRICS] for row in per_image])
-    count = len(table)
-    generator = np.random.default_rng(0)
-    means = [
-        np.bincount(generator.integers(count, size=count), minlength=count) @ table / count
-        for _ in range(_RESAMPLES)
-    ]
-    lows, highs = np.percentile(means, [2.5, 97.5], axis=0)
+    """Each metric's mean and interval."""
+    lows, highs = interval(np.array([[row[name] for name in METRICS] for row in per_image]))
     intervals = {
         name: {"low": float(low), "high": float(high)}
         for name, low, high in zip(METRICS, lows, highs, strict=True)
     }
-    return {**mean_scores(per_image), "images": count, "ci95": intervals}
+    return {**mean_scores(per_image), "images": len(per_image), "ci95": intervals}
+
+
+@dataclass(frozen=True)
+class Difference:
+    mean: float
+    low: float
+    high: float
+    p_value: float
+
+
+def paired_difference(scores: Sequence[float], reference: Sequence[float]) -> Difference:
+    """Compare two models on the same images, with a two-sided sign-flip permutation test."""
+    differences = np.array([ours - theirs for ours, theirs in zip(scores, reference, strict=True)])
+    low, high = interval(differences)
+    generator = np.random.default_rng(0)
+    # The margin keeps rounding from deciding between sums that are equal.
+    observed = abs(differences.sum()) - 1e-12
+    as_large = sum(
+        abs(differences @ (2.0 * generator.integers(2, size=len(differences)) - 1)) >= observed
+        for _ in range(_PERMUTATIONS)
+    )
+    return Difference(
+        float(differences.mean()),
+        float(low),
+        float(high),
+        float((as_large + 1) / (_PERMUTATIONS + 1)),
+    )
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Correct for making several comparisons at once."""
+    corrected, highest = [0.0] * len(p_values), 0.0
+    for rank, at in enumerate(np.argsort(p_values)):
+        corrected[at] = highest = min(1.0, max(highest, (len(p_values) - rank) * p_values[at]))
+    return corrected

@@ -5,15 +5,25 @@ from itertools import pairwise
 from typing import TypeVar
 
 import torch
+from timm.layers import BatchNormAct2d, ConvNormAct
 from timm.models._features import FeatureListNet
 from timm.models.resnet import BasicBlock, Bottleneck, ResNet
+from timm.models.xception_aligned import SeparableConv2d
 from torch import nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 Model = TypeVar("Model", bound=nn.Module)
 
 # In these, a BN that is declared right after a convolution is also applied right after it.
-_RUNS_IN_ORDER = (nn.Sequential, BasicBlock, Bottleneck, ResNet, FeatureListNet)
+_RUNS_IN_ORDER = (
+    nn.Sequential,
+    BasicBlock,
+    Bottleneck,
+    ResNet,
+    FeatureListNet,
+    ConvNormAct,
+    SeparableConv2d,
+)
 
 
 def fused(model: Model) -> Model:
@@ -33,8 +43,13 @@ def _fuse_children(parent: nn.Module) -> None:
 
     if isinstance(parent, _RUNS_IN_ORDER):
         for (conv_name, conv), (norm_name, norm) in pairwise(list(parent.named_children())):
-            # timm's subclasses of BatchNorm2d also apply an activation.
-            if isinstance(conv, nn.Conv2d | nn.ConvTranspose2d) and type(norm) is nn.BatchNorm2d:
+            if isinstance(conv, nn.Conv2d | nn.ConvTranspose2d) and isinstance(
+                norm, nn.BatchNorm2d
+            ):
                 transposed = isinstance(conv, nn.ConvTranspose2d)
                 setattr(parent, conv_name, fuse_conv_bn_eval(conv, norm, transposed))
-                setattr(parent, norm_name, nn.Identity())
+                setattr(
+                    parent,
+                    norm_name,
+                    norm.act if isinstance(norm, BatchNormAct2d) else nn.Identity(),
+                )

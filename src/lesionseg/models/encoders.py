@@ -4,12 +4,12 @@ from pathlib import Path
 from typing import Any
 
 import timm
-from torch import nn
+from timm.models import load_state_dict
 
 from lesionseg.errors import UserError
 
 
-def create_encoder(architecture: str, weights: str | Path | None, **options: Any) -> nn.Module:
+def create_encoder(architecture: str, weights: str | Path | None, **options: Any) -> Any:
     """`weights` is timm's name for them, a file, or None for a random start."""
     if weights is None:
         return timm.create_model(architecture, **options)
@@ -23,7 +23,10 @@ def create_encoder(architecture: str, weights: str | Path | None, **options: Any
             f"encoder: {', '.join(known)}."
         )
     try:
-        return timm.create_model(architecture, pretrained=True, **options)
+        encoder = timm.create_model(architecture, pretrained=True, **options)
+        if isinstance(weights, Path):
+            _require_every_parameter(encoder, weights)
+        return encoder
     except Exception as error:  # the hub, the network and each file format raise their own
         cause = str(error).partition("\n")[0]
         raise UserError(
@@ -31,3 +34,11 @@ def create_encoder(architecture: str, weights: str | Path | None, **options: Any
             "train.pretrained to a file that holds them, to another of timm's names, or to false "
             "for a random start."
         ) from None
+
+
+def _require_every_parameter(encoder: Any, file: Path) -> None:
+    """Without the classifier, timm loads whatever fits and leaves the rest random."""
+    if missing := dict(encoder.named_parameters()).keys() - load_state_dict(str(file)).keys():
+        raise ValueError(
+            f"{len(missing)} of the encoder's tensors, such as {min(missing)}, are not in it"
+        )

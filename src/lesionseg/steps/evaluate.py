@@ -1,7 +1,12 @@
 """Step 4: score the trained network per image, at each mask's own size."""
 
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
 
 from lesionseg.data.outline import Outline
 from lesionseg.data.store import Store
@@ -10,82 +15,97 @@ from lesionseg.evaluation.config import EvaluateConfig
 from lesionseg.evaluation.metrics import count_runs, scores
 from lesionseg.evaluation.statistics import summarise
 from lesionseg.files import read_json, read_output, staged_folder, write_csv, write_json
+from lesionseg.hardware import Hardware
 from lesionseg.inference import bundle as layout
 from lesionseg.inference.fusion import fused
+from lesionseg.inference.logits import predict_logits
 from lesionseg.inference.postprocess import to_mask
 from lesionseg.models import segmenter
 from lesionseg.models.config import ModelConfig
-from lesionseg.models.segmenter import Segmenter
 from lesionseg.reporting.pictures import LEGEND, overlay, save_sheet
 from lesionseg.terminal import progress, say
-from lesionseg.training.hardware import Hardware
-from lesionseg.training.loop import predict_logits
 
 _OUTPUTS = ("metrics.json", "per_image.csv", "record.json", "overlays")
 _CASES_PER_SHEET = 8
 
 Row = dict[str, Any]
+Predict = Callable[[Store, Sequence[int]], Iterator[NDArray[np.float32]]]
 
 
-def evaluate(config: EvaluateConfig, prepared: Path, trained: Path, out: Path) -> None:
+def evaluate(
+    config: EvaluateConfig, prepared: Path, trained: Path, out: Path, examples: int = 0
+) -> None:
+    """`examples` asks for that many single overlays of test images, from small lesions to large."""
     training = read_output(trained / "record.json", "train")
-    seen = read_json(trained / layout.SEEN)
-    tests = sorted(
-        (prepared / "tests").glob("[!.]*/"), key=lambda path: (path.name != "test", path)
-    )
-    stores = {folder.name: Store(folder) for folder in (prepared / "val", *tests)}
-    for store in stores.values():
-        store.require_size(training["train"]["size"])
     model = fused(
         segmenter.load(ModelConfig.model_validate(training["model"]), trained / layout.WEIGHTS)
     )
     # Full precision, so that the score is that of the exported model on any machine.
     hardware = Hardware.choose("cpu" if training["train"]["device"] == "cpu" else "auto", "fp32")
 
-    with staged_folder(out, _OUTPUTS) as folder:
-        (folder / "overlays").mkdir()
-        metrics, table = {}, []
-        for split, store in stores.items():
-            leaks = leaked(store.rows, split, seen)
-            # A dataset's own splits are scored as published. A further test set never is.
-            is_own = split in ("val", "test")
-            positions = [at for at in range(len(store)) if is_own or at not in leaks]
-            rows = _score(model, store, positions, hardware, config.threshold)
-            about = {"data": store.index["description"]}
-            metrics[split] = _summary(
-                rows, about | {"leaked" if is_own else "left_out": len(leaks)}
-            )
-            if is_own and leaks:
-                clean = {at: row for at, row in rows.items() if at not in leaks}
-                metrics[f"{split}_without_leaks"] = _summary(
-                    clean, about | {"left_out": len(leaks)}
-                )
-            table += [{"split": split, **row, "leaked": at in leaks} for at, row in rows.items()]
-            if rows:
-                _save_cases(
-                    model, store, rows, hardware, config.threshold, folder / "overlays" / split
-                )
+    def predict(store: Store, positions: Sequence[int]) -> Iterator[NDArray[np.float32]]:
+        store.require_size(training["train"]["size"])
+        return predict_logits(model, store, hardware, positions)
 
-        write_json(folder / "metrics.json", metrics)
-        write_csv(folder / "per_image.csv", table)
-        datasets = {split: store.index["dataset"] for split, store in stores.items()}
+    with staged_folder(out, _OUTPUTS) as folder:
+        seen = read_json(trained / layout.SEEN)
+        datasets = write_scores(predict, config.threshold, seen, prepared, folder, examples)
         record = {"training": training["key"], "threshold": config.threshold, "datasets": datasets}
         write_json(folder / "record.json", record)
+
+
+def write_scores(
+    predict: Predict, threshold: float, seen: list[Row], prepared: Path, out: Path, examples: int
+) -> dict[str, str]:
+    """Score every split but `train`. Returns the dataset that each belongs to."""
+    folders = sorted(prepared.glob("tests/[!.]*/"), key=lambda path: (path.name != "test", path))
+    if (prepared / "val" / "index.json").exists() or not folders:
+        folders.insert(0, prepared / "val")
+    stores = {folder.name: Store(folder) for folder in folders}
+    (out / "overlays").mkdir(parents=True)
+
+    metrics, table = {}, []
+    for split, store in stores.items():
+        leaks = leaked(store.rows, split, seen)
+        # A dataset's own splits are scored as published. A further test set never is.
+        is_own = split in ("val", "test")
+        rows = _score(
+            predict, threshold, store, [at for at in range(len(store)) if is_own or at not in leaks]
+        )
+        about = {"data": store.index["description"]}
+        metrics[split] = _summary(rows, about | {"leaked" if is_own else "left_out": len(leaks)})
+        if is_own and leaks:
+            clean = {at: row for at, row in rows.items() if at not in leaks}
+            metrics[f"{split}_without_leaks"] = _summary(clean, about | {"left_out": len(leaks)})
+        table += [{"split": split, **row, "leaked": at in leaks} for at, row in rows.items()]
+        if rows:
+            _save_overlays(
+                predict,
+                threshold,
+                store,
+                rows,
+                out / "overlays",
+                examples if split == "test" else 0,
+            )
+
+    write_json(out / "metrics.json", metrics)
+    write_csv(out / "per_image.csv", table)
     for split, summary in metrics.items():
         say(_sentence(split, summary))
+    return {split: store.index["dataset"] for split, store in stores.items()}
 
 
 def _score(
-    model: Segmenter, store: Store, positions: list[int], hardware: Hardware, threshold: float
+    predict: Predict, threshold: float, store: Store, positions: list[int]
 ) -> dict[int, Row]:
     rows = {}
     with progress() as bar:
-        all_logits = predict_logits(model, store, hardware, positions)
-        for at, logits in zip(bar.track(positions, description="Scoring"), all_logits, strict=True):
+        for at, logits in zip(
+            bar.track(positions, description="Scoring"), predict(store, positions), strict=True
+        ):
             truth = store.outline(at)
-            counts = count_runs(
-                truth.edges, Outline.of(to_mask(logits, truth.size, threshold)).edges, truth.total
-            )
+            found = Outline.of(to_mask(logits, truth.size, threshold))
+            counts = count_runs(truth.edges, found.edges, truth.total)
             rows[at] = {
                 "id": store.rows[at]["id"],
                 **scores(*counts),
@@ -98,29 +118,30 @@ def _summary(rows: dict[int, Row], about: Row) -> Row:
     return (summarise(list(rows.values())) if rows else {"images": 0}) | about
 
 
-def _save_cases(
-    model: Segmenter,
-    store: Store,
-    rows: dict[int, Row],
-    hardware: Hardware,
-    threshold: float,
-    stem: Path,
+def _save_overlays(
+    predict: Predict, threshold: float, store: Store, rows: dict[int, Row], out: Path, examples: int
 ) -> None:
-    ranked = sorted(rows, key=lambda at: rows[at]["jaccard"])
+    def overlays(cases: list[int]) -> Iterator[tuple[Image.Image, str]]:
+        for at, logits in zip(cases, predict(store, cases), strict=True):
+            picture = overlay(
+                store.pixels(at), store.small_mask(at), to_mask(logits, store.size, threshold)
+            )
+            yield picture, f"J {rows[at]['jaccard']:.3f}  {rows[at]['id']}"
+
+    split, ranked = store.folder.name, sorted(rows, key=lambda at: rows[at]["jaccard"])
     middle = max(0, (len(ranked) - _CASES_PER_SHEET) // 2)
     for kind, start in (("worst", 0), ("typical", middle)):
-        cases = ranked[start : start + _CASES_PER_SHEET]
-        tiles = [
-            (
-                overlay(
-                    store.pixels(at), store.small_mask(at), to_mask(logits, store.size, threshold)
-                ),
-                f"J {rows[at]['jaccard']:.3f}  {rows[at]['id']}",
-            )
-            for at, logits in zip(cases, predict_logits(model, store, hardware, cases), strict=True)
-        ]
-        title = f"{kind.capitalize()} cases of {stem.name}: {store.index['description']} ({LEGEND})"
-        save_sheet(stem.with_name(f"{stem.name}.{kind}.jpg"), title, tiles)
+        title = f"{kind.capitalize()} cases of {split}: {store.index['description']} ({LEGEND})"
+        save_sheet(
+            out / f"{split}.{kind}.jpg",
+            title,
+            list(overlays(ranked[start : start + _CASES_PER_SHEET])),
+        )
+
+    by_size = sorted(rows, key=lambda at: rows[at]["lesion_fraction"])
+    cases = [by_size[(2 * step + 1) * len(by_size) // (2 * examples)] for step in range(examples)]
+    for step, (picture, _) in enumerate(overlays(cases)):
+        picture.save(out / f"example-{step}.jpg", quality=85)
 
 
 def _sentence(split: str, summary: Row) -> str:

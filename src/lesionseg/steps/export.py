@@ -9,17 +9,17 @@ import numpy as np
 from lesionseg.data.store import Store
 from lesionseg.errors import UserError
 from lesionseg.files import read_json, read_output, staged_folder, write_csv
+from lesionseg.hardware import Hardware
 from lesionseg.inference import bundle as layout
 from lesionseg.inference.bundle import Bundle
 from lesionseg.inference.fusion import fused
 from lesionseg.inference.graph import write_onnx
+from lesionseg.inference.logits import predict_logits
 from lesionseg.inference.predictor import Predictor
 from lesionseg.models import segmenter
 from lesionseg.models.config import ModelConfig
 from lesionseg.models.segmenter import Segmenter
 from lesionseg.terminal import say
-from lesionseg.training.hardware import Hardware
-from lesionseg.training.loop import predict_logits
 
 _IMAGES_COMPARED = 16
 # As a share of the largest logit. Rounding in float32 stays a hundred times below it.

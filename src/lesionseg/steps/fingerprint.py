@@ -8,14 +8,13 @@ from pathlib import Path
 from lesionseg.code_hash import code_hash
 from lesionseg.config import Params
 from lesionseg.data.sources import listing
-from lesionseg.files import hash_file, hash_json, staged_folder, write_json
+from lesionseg.files import hash_json, staged_folder, write_json
 from lesionseg.inference.bundle import Bundle
 from lesionseg.study import Study
 
 
 def fingerprint(params: Params, study: Study, parent: Bundle | None, out: Path) -> None:
     data, network = params.data, params.model.network
-    weights = params.train.encoder_weights(network, study)
     inputs: dict[str, dict[str, object]] = {
         "download": {
             "sources": hash_json([listing(use, study) for use in data.uses]),
@@ -23,7 +22,7 @@ def fingerprint(params: Params, study: Study, parent: Bundle | None, out: Path) 
         },
         "prepare": {"size": params.train.size},
         "train": {
-            "weights": hash_file(weights) if isinstance(weights, Path) else None,
+            "weights": params.train.weights_identity(network, study),
             "parent": parent and parent.hash,
         },
         "evaluate": {},

@@ -11,9 +11,13 @@ from lesionseg.terminal import say
 # In a checkout these are links to the repository's own files, and in a wheel they are copies.
 _TEMPLATE = Path(__file__).parents[1] / "template"
 _FILES = {
-    "dvc.yaml": "dvc.yaml",
+    "study-dvc.yaml": "dvc.yaml",
     "params.yaml": "params.yaml",
     "data-readme.md": "data/README.md",
+    **{
+        f"papers-{name}.yaml": f"pipelines/papers/{name}.yaml"
+        for name in ("dvc", "params", "experiments", "published")
+    },
     "gitignore": ".gitignore",
 }
 

@@ -40,7 +40,7 @@ def register(
         run_id = runs.sync_run(connection, client, record)
         runs.log_scores(client, run_id, metrics)
         runs.log_pictures(connection, client, run_id, _pictures(record, trained, evaluated))
-        client.set_terminated(run_id, end_time=client.get_run(run_id).info.end_time)
+        runs.finish(client, run_id)
         version = register_bundle(
             client, name, bundle, run_id, runs.provenance_tags(record), description
         )

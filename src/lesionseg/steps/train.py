@@ -12,15 +12,16 @@ from lesionseg.data.store import Store
 from lesionseg.errors import UserError
 from lesionseg.files import (
     exclusive,
-    hash_file,
     hash_json,
     read_json,
     staged_folder,
     write_csv,
     write_json,
 )
+from lesionseg.hardware import Hardware
 from lesionseg.inference import bundle as layout
 from lesionseg.inference.bundle import Bundle
+from lesionseg.inference.logits import predict_logits
 from lesionseg.models import segmenter
 from lesionseg.models.config import ModelConfig
 from lesionseg.models.segmenter import Segmenter
@@ -28,8 +29,7 @@ from lesionseg.reporting.pictures import LEGEND, overlay, save_sheet
 from lesionseg.study import Study
 from lesionseg.terminal import say
 from lesionseg.training.config import TrainConfig
-from lesionseg.training.hardware import Hardware
-from lesionseg.training.loop import fit, predict_logits
+from lesionseg.training.loop import fit
 
 _OUTPUTS = (layout.WEIGHTS, layout.SEEN, "record.json", "history.csv", "validation.jpg")
 
@@ -46,8 +46,12 @@ def train(
     out: Path,
     parent: Bundle | None = None,
     track: Callable[..., None] = _untracked,
+    reuse: bool = False,
 ) -> None:
-    """`parent` is the model to fine-tune. `track` is told the record, status and overlays."""
+    """`parent` is the model to fine-tune. `track` is told the record, status and overlays.
+
+    With `reuse`, nothing is done if `out` already holds this very run.
+    """
     training, validation = _open_stores(prepared, config)
     hardware = Hardware.choose(config.device, config.precision)
     weights = None if parent else config.encoder_weights(network.network, study)
@@ -60,7 +64,7 @@ def train(
         "model": network.model_dump(mode="json"),
         "train": config.model_dump(mode="json"),
         "data": data,
-        "encoder_weights": hash_file(weights) if isinstance(weights, Path) else weights,
+        "encoder_weights": None if parent else config.weights_identity(network.network, study),
         "parent": parent and parent.hash,
         "code_hash": code_hash(__name__, network.network.module),
     }
@@ -71,6 +75,10 @@ def train(
         "hardware": hardware.describe(),
         "history": [],
     }
+    earlier = out / "record.json"
+    if reuse and earlier.exists() and read_json(earlier)["key"] == record["key"]:
+        say(f"{out} is already trained.")
+        return
     checkpoint = study.state / "checkpoints" / f"{record['key'][:16]}.pt"
 
     with staged_folder(out, _OUTPUTS) as folder, exclusive(checkpoint, wait=True):

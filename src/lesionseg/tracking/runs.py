@@ -97,6 +97,10 @@ def log_pictures(
             client.log_artifact(run_id, str(path), "overlays")
 
 
+def finish(client: MlflowClient, run_id: str) -> None:
+    client.set_terminated(run_id, end_time=client.get_run(run_id).info.end_time)
+
+
 class LiveRun:
     """Reports a training as it goes. MLflow's failures never stop the training."""
 

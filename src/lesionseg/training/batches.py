@@ -11,8 +11,8 @@ from torch.utils.data import DataLoader, Dataset
 
 from lesionseg.data.augment import Augmenter
 from lesionseg.data.store import Store
+from lesionseg.hardware import Hardware
 from lesionseg.training.config import TrainConfig
-from lesionseg.training.hardware import Hardware
 
 Draw = tuple[int, int, int]  # the epoch, the place within it, and the image
 

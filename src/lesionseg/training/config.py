@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, StrictBool, model_validator
 
+from lesionseg.files import hash_file
 from lesionseg.models.config import Network
 from lesionseg.schema import Section, one_of
 from lesionseg.study import Study
@@ -22,6 +23,22 @@ _PAPER = {
     "bce_weight": 1,
     "dice_weight": 0.5,
     "augmentation": "paper",
+}
+_MSFA_PAPER = _PAPER | {
+    "size": (224, 224),
+    "learning_rate": 1e-3,
+    "beta1": 0.9,
+    "schedule": "lraa",
+    "dice_weight": 0,
+    "augmentation": "msfa",
+}
+# Where a network was published with other settings: Res-CDD-Net's Table 2, and MSFA-Net's own.
+PAPER_SETTINGS: dict[str, dict[str, Any]] = {
+    "unet": {"batch_size": 6},
+    "transunet": {"batch_size": 6, "size": (224, 224)},
+    "swin-unet": {"batch_size": 6, "size": (224, 224)},
+    "utnet": {"batch_size": 6, "size": (256, 256)},
+    "msfa-net": _MSFA_PAPER,
 }
 _QUICK = {
     "size": (128, 160),
@@ -44,7 +61,12 @@ _DEMO = _QUICK | {
     "min_epoch_size": 0,
     "batch_size": 8,
 }
-RECIPES: dict[str, dict[str, Any]] = {"demo": _DEMO, "quick": _QUICK, "paper": _PAPER}
+RECIPES: dict[str, dict[str, Any]] = {
+    "demo": _DEMO,
+    "quick": _QUICK,
+    "paper": _PAPER,
+    "msfa-paper": _MSFA_PAPER,
+}
 
 Side = Annotated[int, Field(ge=64, le=2048)]
 
@@ -63,10 +85,12 @@ class TrainConfig(Section):
     learning_rate: float = Field(gt=0)
     beta1: float = Field(ge=0, lt=1)
     weight_decay: float = Field(ge=0)
-    schedule: Annotated[str, one_of("schedule", ("one-cycle", "halving"))]
+    schedule: Annotated[str, one_of("schedule", ("one-cycle", "halving", "lraa"))]
+    lraa_decay: float | None = Field(None, gt=0, le=1)
+    lraa_floor: float = Field(0.01, gt=0, le=1)
     bce_weight: float = Field(ge=0)
     dice_weight: float = Field(ge=0)
-    augmentation: Annotated[str, one_of("augmentation", ("none", "paper", "strong"))]
+    augmentation: Annotated[str, one_of("augmentation", ("none", "paper", "msfa", "strong"))]
     device: Annotated[str, one_of("device", ("auto", "cpu", "cuda"))] = "auto"
     precision: Annotated[str, one_of("precision", ("auto", "fp32", "bf16", "fp16"))] = "auto"
     compile: bool | None = None
@@ -91,3 +115,8 @@ class TrainConfig(Section):
             return network.paper_weights or network.weights
         file = study.resolve(self.pretrained)
         return file if file.is_file() else self.pretrained
+
+    def weights_identity(self, network: Network, study: Study) -> str | None:
+        """The name of those weights, or their file's checksum."""
+        weights = self.encoder_weights(network, study)
+        return hash_file(weights) if isinstance(weights, Path) else weights

@@ -2,28 +2,26 @@
 
 import math
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import timedelta
 from itertools import islice
 from pathlib import Path
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
 from lesionseg.data.outline import Outline
 from lesionseg.data.store import Store
 from lesionseg.errors import UserError
 from lesionseg.evaluation.metrics import count_runs, mean_scores, scores
+from lesionseg.hardware import Hardware
+from lesionseg.inference.logits import predict_logits
 from lesionseg.models.segmenter import Segmenter
 from lesionseg.terminal import progress, say
 from lesionseg.training.batches import Batches
 from lesionseg.training.checkpoints import load_checkpoint, save_checkpoint
 from lesionseg.training.config import TrainConfig
-from lesionseg.training.hardware import Hardware
-from lesionseg.training.schedules import learning_rate
 from lesionseg.training.updater import Updater
 
 Epoch = dict[str, float]
@@ -52,7 +50,7 @@ def fit(
     """Train, from `checkpoint` if it exists. It is written again after every epoch."""
     batches = Batches(train, config)
     steps = config.epochs * batches.per_epoch
-    updater = Updater(model, config, hardware, steps)
+    updater = Updater(model, config, hardware, batches.per_epoch)
     outcome = _resume(updater, checkpoint)
     first_epoch = len(outcome.history)
     stream = batches.stream(first_epoch, hardware)
@@ -61,17 +59,9 @@ def fit(
     with progress() as bar:
         task = bar.add_task("Training", total=steps, completed=first_epoch * batches.per_epoch)
         for epoch in range(first_epoch, config.epochs):
-            first_step = epoch * batches.per_epoch
-            rates = [
-                learning_rate(config, first_step + i, batches.per_epoch)
-                for i in range(batches.per_epoch)
-            ]
-            row: Epoch = {"epoch": epoch + 1, "learning_rate": rates[-1]}
+            row: Epoch = {"epoch": epoch + 1}
             row |= _train_epoch(
-                updater,
-                zip(islice(stream, len(rates)), rates, strict=True),
-                hardware,
-                lambda: bar.advance(task),
+                updater, islice(stream, batches.per_epoch), hardware, lambda: bar.advance(task)
             )
             row |= _validate(model, val, hardware)
 
@@ -100,15 +90,15 @@ def _resume(updater: Updater, checkpoint: Path) -> Outcome:
 
 def _train_epoch(
     updater: Updater,
-    work: Iterable[tuple[list[Tensor], float]],
+    batches: Iterable[list[Tensor]],
     hardware: Hardware,
     on_step: Callable[[], None],
 ) -> Epoch:
     updater.model.train()
     total, counts = torch.zeros((), device=hardware.device), []
-    for step, (batch, rate) in enumerate(work, start=1):
+    for step, batch in enumerate(batches, start=1):
         pixels, masks = (tensor.to(hardware.device, non_blocking=True) for tensor in batch)
-        loss, logits = updater.step(pixels, masks, rate)
+        loss, logits = updater.step(pixels, masks)
         total += loss
         truth, predicted = masks.bool(), logits > 0
         counts.append(
@@ -123,6 +113,7 @@ def _train_epoch(
         [scores(both, true, found, area) for both, true, found in torch.cat(counts).tolist()]
     )
     return {
+        "learning_rate": updater.rate,
         "train_loss": total.item() / step,
         "train_dice": means["dice"],
         "train_jaccard": means["jaccard"],
@@ -138,21 +129,6 @@ def _validate(model: Segmenter, val: Store, hardware: Hardware) -> Epoch:
         per_image.append(scores(*count_runs(truth.edges, predicted.edges, truth.total)))
     means = mean_scores(per_image)
     return {"val_dice": means["dice"], "val_jaccard": means["jaccard"]}
-
-
-def predict_logits(
-    model: torch.nn.Module, store: Store, hardware: Hardware, positions: Sequence[int] | None = None
-) -> Iterator[NDArray[np.float32]]:
-    """Yield each image's logits."""
-    model.eval().to(hardware.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    batch_size = 32 if hardware.on_gpu else 8
-    positions = range(len(store)) if positions is None else positions
-    for start in range(0, len(positions), batch_size):
-        pixels = np.stack([store.pixels(at) for at in positions[start : start + batch_size]])
-        batch = torch.from_numpy(pixels).to(hardware.device)
-        with torch.no_grad(), hardware.autocast():
-            logits = model(batch)
-        yield from logits.float().cpu().numpy()
 
 
 def _require_finite(value: float) -> None:

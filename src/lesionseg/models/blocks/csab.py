@@ -34,7 +34,7 @@ class SpatialAttention(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         query, key, value = (conv(x).flatten(2).mT for conv in (self.query, self.key, self.value))
         # These products are unscaled and can overflow float16.
-        with torch.autocast(x.device.type, enabled=False):
+        with torch.autocast("cuda" if x.is_cuda else "cpu", enabled=False):
             wide = self.strength.dtype
             weights = self.strength * torch.softmax(query.to(wide) @ key.to(wide).mT, dim=-1)
         return x + (weights.to(value.dtype) @ value).mT.unflatten(2, x.shape[2:])

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from lesionseg.cli import papers
 from lesionseg.errors import UserError
 from lesionseg.study import Study
 
@@ -21,6 +22,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.add_typer(papers.app, name="papers")
 
 PARAMS = Path("params.yaml")
 RAW, PREPARED = Path("data/raw"), Path("data/prepared")
@@ -179,6 +181,19 @@ def score(truth: Path, predicted: Path, as_json: AsJson = False) -> None:
     print(f"{summary['images']} images: mean (95% interval)")
     for name, interval in summary["ci95"].items():
         print(f"{name:<18} {summary[name]:.4f} ({interval['low']:.4f} to {interval['high']:.4f})")
+
+
+@app.command()
+def models(as_json: AsJson = False) -> None:
+    """List the networks, with their parameters and multiply-accumulates."""
+    from lesionseg.steps.models import list_models
+
+    rows = list_models()
+    if as_json:
+        print(json.dumps(rows, indent=1))
+        return
+    for row in rows:
+        print("{name:<12} {parameters:>12,} parameters {macs:>15,} MACs at {size}".format(**row))
 
 
 def main() -> None:
