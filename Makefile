@@ -15,7 +15,7 @@ demo: .venv/installed
 	@echo "For real data, see 'Train on real images' in README.md."
 
 test: .venv/installed
-	.venv/bin/pytest -q
+	OMP_NUM_THREADS=1 .venv/bin/pytest -q --numprocesses 2 --dist loadfile
 
 lint: .venv/installed
 	.venv/bin/ruff check .

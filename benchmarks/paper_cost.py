@@ -1,4 +1,4 @@
-"""The hours that the `paper` budget would take on this machine, from each network's measured step."""
+"""The hours that the `paper` budget would take here, from each network's measured step."""
 
 import timeit
 from collections import defaultdict

@@ -36,8 +36,9 @@ def staged_folder(out: Path, names: Collection[str]) -> Iterator[Path]:
     `names` is all that the step writes there. Anything else in `out` is not ours to delete.
     """
     out = out.resolve()
-    present = [path.name for path in out.iterdir()] if out.exists() else []
-    foreign = sorted(set(present) - {*names, ".DS_Store", "Thumbs.db", "desktop.ini"})
+    present = {path.name for path in out.iterdir()} if out.exists() else set()
+    locks = {f".{name}.lock" for name in names}
+    foreign = sorted(present - {*names, *locks, ".DS_Store", "Thumbs.db", "desktop.ini"})
     if foreign:
         raise UserError(
             f"{out} holds '{foreign[0]}', which this step does not write, and the step replaces "

@@ -50,6 +50,7 @@ EXACT = {
     "black on clear white": encoded(painted((255, 255, 255, 0), (0, 0, 0, 255))),
     "half-clear green": encoded(painted((0, 0, 0, 0), (0, 255, 0, 128))),
     "grey with alpha": encoded(painted((255, 0), (255, 255))),
+    "blank palette": encoded(paletted([0] * 6)),
     "red palette": encoded(paletted([0, 0, 0, 128, 0, 0])),
     "palette with white first": encoded(paletted([255, 255, 255, 0, 0, 0], (1, 0))),
     "palette with clear skin": encoded(paletted([255, 255, 255, 0, 0, 90]), transparency=0),

@@ -207,7 +207,7 @@ def test_splits_are_remembered_through_additions_renames_and_removals(tmp_path):
     shutil.rmtree(photos)
     write_pairs(photos, 20, first=30)
     prepared(tmp_path)
-    write_pairs(photos, 30, "images/renamed{}.jpg", "masks/renamed{}.png")
+    write_pairs(photos, 30, "images/renamed{}.webp", "masks/renamed{}.png")
     after = prepared(tmp_path)
     assert {id: after[f"renamed{id}"]["split"] for id in before} == before
 

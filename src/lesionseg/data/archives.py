@@ -45,7 +45,7 @@ def open_entries(
         if not path.is_file():
             raise UserError(f"{path} has gone since it was listed. Run `lesionseg download`.")
         # An address need not end in the file's extension.
-        alone = len(checksums) == 1 and shown.suffix.lower() != ".csv"
+        alone = len(checksums) == 1 and not (names.is_table(shown) or names.is_image(shown))
         if not (names.is_archive(shown) or alone):
             entries.append(Entry(shown, path.stat().st_size, path.read_bytes))
             continue

@@ -8,7 +8,7 @@ from typing import IO
 import numpy as np
 import pi_heif
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
 from lesionseg.errors import UserError
 
@@ -20,6 +20,15 @@ MAX_PIXELS = 300_000_000
 _FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "GIF", "PPM", "JPEG2000", "AVIF", "HEIF")
 # A JPEG is decoded at no less than this, so that its signature is the same for every input size.
 _MIN_DECODED_SIDE = 256
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 pi_heif.register_heif_opener()
 # Pillow warns at its limit and refuses at twice that.
@@ -40,12 +49,10 @@ def open_upright(
         width, height = image.size
         if min_side:
             image.draft(None, (min_side, min_side))
-        # Other formats are never drafted, and some of their decoders do the turning themselves.
-        drafted = image.size != (width, height)
-        if drafted and image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8):
-            width, height = height, width
-        ImageOps.exif_transpose(image, in_place=True)
         image.load()
+        # Read after loading, because some decoders turn the picture themselves and drop the tag.
+        # ImageOps.exif_transpose would also rewrite the other tags, and fails on some cameras'.
+        orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
     except Image.DecompressionBombError:
         raise UserError(f"{name}: over the limit of {MAX_PIXELS:,} pixels. Shrink it.") from None
     except UnidentifiedImageError:
@@ -53,7 +60,11 @@ def open_upright(
         raise UserError(f"{name}: {cause}. Replace it with a JPEG, PNG or TIFF.") from None
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
         raise UserError(f"{name}: damaged or cut short ({error}). Copy it again.") from None
-    return image, (height, width) if drafted else (image.height, image.width)
+    if orientation not in _TURNS:
+        return image, (height, width)
+    upright = image.transpose(_TURNS[orientation])
+    upright.format = image.format
+    return upright, (width, height) if orientation >= 5 else (height, width)
 
 
 def _require_one_picture(image: Image.Image, name: str) -> None:

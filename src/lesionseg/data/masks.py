@@ -44,8 +44,10 @@ def _levels(image: Image.Image, lossy: bool) -> NDArray[Any]:
     if image.mode in ("1", "L") and not image.has_transparency_data:
         return np.asarray(image if image.mode == "L" else image.convert("L"))
 
-    image = image.convert("RGBA")
+    stored, image = image, image.convert("RGBA")
     colours = [colour for _, colour in image.getcolors(_MOST_LABELS) or []]
+    if stored.mode == "P" and len(colours) == 1 and len(stored.getcolors() or []) > 1:
+        return np.asarray(stored)  # labels saved under a blank palette
     pixels = np.asarray(image)
     if colours and not lossy:
         return _rank_colours(pixels, np.array(colours, np.uint8))

@@ -32,6 +32,10 @@ def is_photograph(path: PurePath) -> bool:
     return is_image(path) and not fold(path.stem).endswith("_superpixels")
 
 
+def is_table(path: PurePath) -> bool:
+    return path.suffix.lower() in (".csv", ".tsv", ".txt")
+
+
 def is_archive(path: PurePath) -> bool:
     return bool(_ARCHIVE.search(path.name))
 

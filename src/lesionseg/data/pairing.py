@@ -159,7 +159,7 @@ def _match(clues: Iterable[_Clue], problems: list[str]) -> list[Pair]:
 def _from_table(entries: list[Entry], problems: list[str]) -> list[Pair] | None:
     tables: list[tuple[Entry, list[Row]]] = []
     for entry in entries:
-        if entry.path.suffix.lower() in (".csv", ".tsv", ".txt"):
+        if names.is_table(entry.path):
             rows = read_table(entry.read(), str(entry.path), problems)
             if rows is not None:
                 tables.append((entry, rows))

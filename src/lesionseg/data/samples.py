@@ -14,14 +14,18 @@ from lesionseg.parallel import map_files
 
 
 def decode_pairs(
-    pairs: Sequence[Pair], size: Size, problems: list[str]
+    pairs: Sequence[Pair], size: Size, problems: list[str], *, public: bool
 ) -> Iterator[tuple[dict[str, str], Sample]]:
     """Yield each sound pair's identity and sample. The others are added to `problems`."""
-    for _, decoded in map_files(partial(_decode, size, problems), pairs, "Preparing", problems):
+    for _, decoded in map_files(
+        partial(_decode, size, problems, public), pairs, "Preparing", problems
+    ):
         yield decoded
 
 
-def _decode(size: Size, problems: list[str], pair: Pair) -> tuple[dict[str, str], Sample]:
+def _decode(
+    size: Size, problems: list[str], public: bool, pair: Pair
+) -> tuple[dict[str, str], Sample]:
     image_name, mask_name = str(pair.image.path), str(pair.mask.path)
     mask_error = None
     try:
@@ -43,7 +47,7 @@ def _decode(size: Size, problems: list[str], pair: Pair) -> tuple[dict[str, str]
                 else "Save the mask at the photograph's size."
             )
         )
-    if looks_inverted(outline):
+    if not public and looks_inverted(outline):
         raise UserError(
             f"{mask_name}: it looks inverted: the lesion runs right around the frame. "
             "Save it with the lesion bright and the skin black."

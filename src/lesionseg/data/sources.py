@@ -35,7 +35,7 @@ def list_local(use: Use, study: Study) -> tuple[Path, list[str]]:
             f"{use.key}.source: {source} does not exist. A relative path starts at {study.root}."
         )
     if source.is_file():
-        listed = _named_by(source) if source.suffix.lower() in (".csv", ".tsv", ".txt") else []
+        listed = _named_by(source) if names.is_table(source) else []
         return source.parent, [source.name, *listed]
     for made_by_us in (study.state, study.root / "data" / "prepared"):
         if made_by_us.resolve().is_relative_to(source.resolve()):

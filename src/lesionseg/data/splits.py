@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from lesionseg.data.twins import connected
+from lesionseg.data.twins import connected, find_twins
 from lesionseg.errors import Problems, UserError
 from lesionseg.files import exclusive, read_json, write_json
 
@@ -108,11 +108,7 @@ def assign_and_remember(
     """Like `assign`, but an image that `file` knows, by content or else by id, keeps its split."""
     with exclusive(file, wait=True):
         rows = read_json(file) if file.exists() else []
-        by_signature = {row["signature"]: row["split"] for row in rows}
-        by_id = {row["id"]: row["split"] for row in rows}
-        recalled = [
-            replace(m, remembered=by_signature.get(m.signature) or by_id.get(m.id)) for m in members
-        ]
+        recalled = _recall(members, rows)
         try:
             splits = assign(recalled, twins, shares, seed)
         except UserError as error:
@@ -128,3 +124,16 @@ def assign_and_remember(
             present = {member.signature for member in members}
             write_json(file, [row for row in rows if row["signature"] not in present] + current)
     return splits
+
+
+def _recall(members: Sequence[Member], rows: list[dict[str, str]]) -> list[Member]:
+    by_signature = {row["signature"]: row["split"] for row in rows}
+    by_id = {row["id"]: row["split"] for row in rows}
+    known = [by_signature.get(member.signature) or by_id.get(member.id) for member in members]
+    # An image may have been both renamed and saved again. Twins still here link by themselves.
+    present = {member.signature for member in members}
+    gone = [row for row in rows if row["signature"] not in present]
+    new = [position for position, split in enumerate(known) if split is None]
+    for at, old in sorted(find_twins([vars(members[position]) for position in new], gone)):
+        known[new[at]] = gone[old]["split"]
+    return [replace(member, remembered=split) for member, split in zip(members, known, strict=True)]

@@ -58,8 +58,11 @@ def write_scores(
     predict: Predict, threshold: float, seen: list[Row], prepared: Path, out: Path, examples: int
 ) -> dict[str, str]:
     """Score every split but `train`. Returns the dataset that each belongs to."""
-    folders = sorted(prepared.glob("tests/[!.]*/"), key=lambda path: (path.name != "test", path))
-    if (prepared / "val" / "index.json").exists() or not folders:
+    folders = [
+        prepared / "tests" / name
+        for name in read_output(prepared / "tests" / "index.json", "prepare")
+    ]
+    if (prepared / "val" / "index.json").exists():
         folders.insert(0, prepared / "val")
     stores = {folder.name: Store(folder) for folder in folders}
     (out / "overlays").mkdir(parents=True)
@@ -77,7 +80,9 @@ def write_scores(
         if is_own and leaks:
             clean = {at: row for at, row in rows.items() if at not in leaks}
             metrics[f"{split}_without_leaks"] = _summary(clean, about | {"left_out": len(leaks)})
-        table += [{"split": split, **row, "leaked": at in leaks} for at, row in rows.items()]
+        table += [
+            {"split": split, **row, "leaked": at in leaks, **about} for at, row in rows.items()
+        ]
         if rows:
             _save_overlays(
                 predict,

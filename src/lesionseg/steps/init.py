@@ -40,6 +40,7 @@ def init(folder: Path) -> None:
     run("git", "init")
     run(sys.executable, "-m", "dvc", "init")
     shutil.copyfile(_TEMPLATE / "dvc-config", folder / ".dvc" / "config")
+    shutil.copyfile(_TEMPLATE / "dvcignore", folder / ".dvcignore")
     # `dvc exp run` needs a commit and an author. Only our files go in: photographs may lie here.
     try:
         run("git", "var", "GIT_COMMITTER_IDENT")

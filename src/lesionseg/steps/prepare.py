@@ -106,7 +106,9 @@ def _decode(
                 f"{root}: no images with masks were found. See docs/data.md for the layouts."
             )
         require_space(scratch.parent.parent, 2 * len(pairs) * size[0] * size[1] * 3, "Preparing")
-        write_store(scratch, size, decode_pairs(pairs, size, found))
+        write_store(
+            scratch, size, decode_pairs(pairs, size, found, public=use.config.name != "custom")
+        )
     problems += [f"{use.label}: {problem}" if use.label else problem for problem in found]
     paired = {entry.path for pair in pairs for entry in (pair.image, pair.mask)}
     ignored = [str(entry.path) for entry in entries if entry.path not in paired]
@@ -144,9 +146,13 @@ def _split(
 
 
 def _write_stores(images: list[_Image], folder: Path) -> None:
-    for name in ("train", "val", "tests"):  # DVC expects all three, even of a test-only dataset
+    names = dict.fromkeys(str(image.split) for image in images)
+    write_json(
+        folder / "tests" / "index.json", [name for name in names if name not in ("train", "val")]
+    )
+    for name in ("train", "val"):  # DVC expects them even of a test-only dataset
         (folder / name).mkdir()
-    for split in dict.fromkeys(str(image.split) for image in images):
+    for split in names:
         chosen = [image for image in images if image.split == split]
         dataset = chosen[0].dataset
         write_store(

@@ -111,7 +111,9 @@ def train(
         segmenter.save_weights(outcome.best_weights, folder / layout.WEIGHTS)
         write_json(folder / layout.SEEN, _seen(training, validation, parent))
         write_json(folder / "record.json", record)
-        write_csv(folder / "history.csv", outcome.history)
+        write_csv(
+            folder / "history.csv", [row | {"data": data["description"]} for row in outcome.history]
+        )
         _save_samples(model, validation, hardware, folder / "validation.jpg")
         track(record, "FINISHED", folder / "validation.jpg")
     checkpoint.unlink(missing_ok=True)

@@ -73,7 +73,7 @@ def fit(
             outcome.history.append(row)
             outcome.seconds = time.monotonic() - started
             save_checkpoint(checkpoint, {"updater": updater.state_dict(), "outcome": vars(outcome)})
-            _report(outcome, config.epochs)
+            _report(outcome, config.epochs, val.index["description"])
             on_epoch(outcome.history)
     return outcome
 
@@ -139,10 +139,10 @@ def _require_finite(value: float) -> None:
         )
 
 
-def _report(outcome: Outcome, epochs: int) -> None:
+def _report(outcome: Outcome, epochs: int, data: str) -> None:
     row, done = outcome.history[-1], len(outcome.history)
     left = timedelta(seconds=round(outcome.seconds / done * (epochs - done)))
     say(
         f"Epoch {done}/{epochs}: loss {row['train_loss']:.4f}, "
-        f"validation Jaccard {row['val_jaccard']:.4f}, {left} left"
+        f"validation Jaccard {row['val_jaccard']:.4f} ({data}), {left} left"
     )
