@@ -149,10 +149,12 @@ def _costs(
     plan: Plan, *, dataset: str, groups: tuple[str, ...], describe: Describe = _title
 ) -> tuple[Rows, str]:
     experiments, rows = plan.of_groups(dataset, *groups), {}
+    trained_with = set()
     for experiment in experiments:
         profile = read_output(paths.profile(experiment), "papers profile")
         result = read_result(paths.scores(experiment))
         assert result is not None  # only PH2 can be unavailable
+        trained_with |= {run["hardware"] for run in result.runs}
         rows[experiment.key] = (
             describe(experiment)
             | cells.cost_cells(profile, result)
@@ -163,7 +165,7 @@ def _costs(
         "Sizes and latencies are for one image at the published input size, whatever the budget, "
         "in "
         f"PyTorch with {profile['hardware']}. The papers call multiply-accumulates FLOPs. Training "
-        f"used {result.runs[0]['hardware']}. "
+        f"used {' or '.join(sorted(trained_with))}. "
         f"{cells.budget_sentence(plan, experiments, result.data)}"
     )
 
