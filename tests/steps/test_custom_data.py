@@ -50,6 +50,8 @@ def assert_masks_belong_to_their_images(study, count):
         ),
         ("dermoscopy/{}.tif", "labels/{}.bmp"),
         ("images/site{0}/lesion.jpg", "masks/site{0}/lesion.png"),
+        ("dermoscopy/site{0}/lesion.jpg", "masks/site{0}/lesion.png"),
+        ("ISIC2018_Task1-2_Input/{}.jpg", "ISIC2018_Task1_GroundTruth/{}_segmentation.png"),
         ("lesion{0}/image.jpg", "lesion{0}/mask.png"),
         ("segmentation_test/images/image_{}.png", "segmentation_test/masks/mask_{}.png"),
         ("img{}.jpg", "img{}_mask.png"),

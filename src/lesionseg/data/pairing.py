@@ -110,16 +110,20 @@ def _folder_clues(pictures: list[Entry]) -> Iterable[_Clue]:
         yield _Clue(entry, is_mask, bare, split, tuple(place), group)
 
 
-def _match(clues: Iterable[_Clue], problems: list[str]) -> list[Pair]:
-    exact: dict[object, list[_Clue]] = defaultdict(list)
+def _match(found: Iterable[_Clue], problems: list[str]) -> list[Pair]:
+    clues = list(found)
+    # A word in the folders of every image, as in 'dermoscopy/' beside 'masks/', tells none apart.
+    universal: set[str] = set()
+    for is_mask in (False, True):
+        if places := [set(clue.place) for clue in clues if clue.is_mask == is_mask]:
+            universal |= set.intersection(*places)
+    candidates: dict[object, tuple[list[_Clue], list[_Clue]]] = defaultdict(lambda: ([], []))
     for clue in clues:
-        exact[clue.stem, clue.split, clue.place].append(clue)
+        place = tuple(word for word in clue.place if word not in universal)
+        candidates[clue.stem, clue.split, place][clue.is_mask].append(clue)
 
-    matched, single = [], defaultdict(list)
-    for found in exact.values():
-        images, masks = (
-            [clue for clue in found if clue.is_mask == wanted] for wanted in (False, True)
-        )
+    pairs = []
+    for images, masks in candidates.values():
         if len(images) > 1 or len(masks) > 1:
             clash = " and ".join(str(c.entry.path) for c in (images if len(images) > 1 else masks))
             problems.append(
@@ -127,33 +131,15 @@ def _match(clues: Iterable[_Clue], problems: list[str]) -> list[Pair]:
                 "in '_mask'."
             )
         elif images and masks:
-            matched.append((images[0], masks[0]))
-        else:
-            single[found[0].stem, found[0].split].append(found[0])
-
-    for found in single.values():
-        # One folder may carry a word that the other lacks, as in 'dermoscopy/' beside 'masks/'.
-        first, last = (
-            sorted(found, key=lambda clue: clue.is_mask)[0],
-            max(found, key=lambda clue: clue.is_mask),
-        )
-        places = set(first.place), set(last.place)
-        if (
-            len(found) == 2
-            and first.is_mask != last.is_mask
-            and (places[0] <= places[1] or places[0] >= places[1])
-        ):
-            matched.append((first, last))
-            continue
-        for clue in found:
-            orphan = "a mask without an image" if clue.is_mask else "an image without a mask"
-            problems.append(
-                f"{clue.entry.path}: {orphan}. Add the other, with the same stem, or remove it."
+            image = images[0]
+            pairs.append(
+                Pair(image.entry.path.stem, image.entry, masks[0].entry, image.split, image.group)
             )
-    return [
-        Pair(image.entry.path.stem, image.entry, mask.entry, image.split, image.group)
-        for image, mask in matched
-    ]
+        else:
+            orphan = "an image without a mask" if images else "a mask without an image"
+            path = (images or masks)[0].entry.path
+            problems.append(f"{path}: {orphan}. Add the other, with the same stem, or remove it.")
+    return pairs
 
 
 def _from_table(entries: list[Entry], problems: list[str]) -> list[Pair] | None:
