@@ -1,4 +1,3 @@
-import io
 import struct
 import zlib
 
@@ -17,7 +16,7 @@ GREY = np.asarray(PICTURE.convert("L"))
 
 
 def decode(content, size=SIZE):
-    picture, full_size = read_photograph(io.BytesIO(content), "photo", size)
+    picture, full_size = read_photograph(content, "photo", size)
     return resize(picture, size).astype(int), full_size
 
 

@@ -1,3 +1,4 @@
+import contextlib
 import io
 
 import numpy as np
@@ -18,7 +19,7 @@ masks = arrays(bool, array_shapes(min_dims=2, max_dims=2, max_side=12))
 
 
 def decode(content):
-    return read_mask(io.BytesIO(content), "mask").mask()
+    return read_mask(content, "mask").mask()
 
 
 def painted(skin, lesion, dtype=np.uint8):
@@ -115,6 +116,14 @@ def test_what_is_not_binary_is_refused(content):
 def test_a_zero_one_mask_that_jpeg_has_ruined_is_refused():
     with pytest.raises(UserError, match="JPEG"):
         decode(encoded(painted(0, 1), "JPEG"))
+
+
+@given(st.integers(0, len(EXACT["0/1"]) - 40), st.booleans())
+def test_a_damaged_png_is_refused_or_still_right(position, cut):
+    content = bytearray(EXACT["0/1"])
+    content[position] ^= 0x10
+    with contextlib.suppress(UserError):
+        assert np.array_equal(decode(bytes(content[:position] if cut else content)), MASK)
 
 
 def test_inverted_masks_are_told_from_large_lesions():

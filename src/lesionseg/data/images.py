@@ -3,13 +3,13 @@
 import io
 import warnings
 from functools import lru_cache
-from typing import IO
 
 import numpy as np
 import pi_heif
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
+from lesionseg.data.png import ready_to_decode
 from lesionseg.errors import UserError
 
 Pixels = NDArray[np.uint8]
@@ -37,14 +37,14 @@ warnings.simplefilter("ignore", Image.DecompressionBombWarning)
 
 
 def open_upright(
-    file: IO[bytes], name: str, min_side: int | None = None
+    content: bytes, name: str, min_side: int | None = None
 ) -> tuple[Image.Image, Size]:
     """Decode a file and turn it as a viewer would. Also returns its full size.
 
     With `min_side`, a JPEG is decoded at a reduced scale, which is several times faster.
     """
     try:
-        image = Image.open(file, formats=_FORMATS)
+        image = Image.open(io.BytesIO(ready_to_decode(content, MAX_PIXELS)), formats=_FORMATS)
         _require_one_picture(image, name)
         width, height = image.size
         if min_side:
@@ -56,7 +56,7 @@ def open_upright(
     except Image.DecompressionBombError:
         raise UserError(f"{name}: over the limit of {MAX_PIXELS:,} pixels. Shrink it.") from None
     except UnidentifiedImageError:
-        cause = "the file is empty" if file.seek(0, io.SEEK_END) == 0 else "not an image"
+        cause = "not an image" if content else "the file is empty"
         raise UserError(f"{name}: {cause}. Replace it with a JPEG, PNG or TIFF.") from None
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
         raise UserError(f"{name}: damaged or cut short ({error}). Copy it again.") from None
@@ -78,9 +78,9 @@ def _require_one_picture(image: Image.Image, name: str) -> None:
     image.seek(0)
 
 
-def read_photograph(file: IO[bytes], name: str, size: Size) -> tuple[Image.Image, Size]:
+def read_photograph(content: bytes, name: str, size: Size) -> tuple[Image.Image, Size]:
     """An sRGB picture that is large enough to resize to `size`, and the photograph's full size."""
-    image, full_size = open_upright(file, name, max(*size, _MIN_DECODED_SIDE))
+    image, full_size = open_upright(content, name, max(*size, _MIN_DECODED_SIDE))
     profile = image.info.get("icc_profile")
     if image.mode.startswith(("I", "F")):
         image = _eight_bit(image)

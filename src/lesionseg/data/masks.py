@@ -1,6 +1,6 @@
 """The one decoder of masks. Any two-valued picture gives the same outline."""
 
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +16,8 @@ _MOST_LABELS = 4
 _FIX = "Save it with one value for skin and one for the lesion."
 
 
-def read_mask(file: IO[bytes], name: str) -> Outline:
-    image, size = open_upright(file, name)
+def read_mask(content: bytes, name: str) -> Outline:
+    image, size = open_upright(content, name)
     lossy = image.format in _LOSSY_FORMATS
     levels = _levels(image, lossy)
     flat = levels.ravel()

@@ -1,6 +1,5 @@
 """Decoding and checking a dataset's pairs."""
 
-import io
 from collections.abc import Iterator, Sequence
 from functools import partial
 
@@ -29,10 +28,10 @@ def _decode(
     image_name, mask_name = str(pair.image.path), str(pair.mask.path)
     mask_error = None
     try:
-        outline = read_mask(io.BytesIO(pair.mask.read()), mask_name)
+        outline = read_mask(pair.mask.read(), mask_name)
     except UserError as error:  # the image may be broken too, and both should be listed
         problems.append(str(mask_error := error))
-    picture, (height, width) = read_photograph(io.BytesIO(pair.image.read()), image_name, size)
+    picture, (height, width) = read_photograph(pair.image.read(), image_name, size)
     if mask_error:
         raise mask_error
 

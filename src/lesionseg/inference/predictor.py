@@ -2,7 +2,6 @@
 
 import io
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 import onnxruntime
@@ -39,9 +38,9 @@ class Predictor:
         """N x H x W logits for N x H x W x 3 pixels at the network's size."""
         return self._session.run(None, {"pixels": pixels})[0]
 
-    def mask(self, file: IO[bytes], name: str) -> Mask:
+    def mask(self, content: bytes, name: str) -> Mask:
         """The lesion in an encoded photograph, at the size that a viewer shows it."""
-        picture, full_size = read_photograph(file, name, self._size)
+        picture, full_size = read_photograph(content, name, self._size)
         return to_mask(
             self.logits(resize(picture, self._size)[None])[0], full_size, self._threshold
         )

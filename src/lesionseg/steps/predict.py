@@ -22,11 +22,11 @@ def predict(bundle: Bundle, inputs: Sequence[Path], out: Path) -> None:
 
     def outline(image: Path) -> None:
         try:
-            file = image.open("rb")
+            content = image.read_bytes()
         except OSError as error:
             raise UserError(f"{image}: {error.strerror}.") from None
-        with file, staged_file(jobs[image]) as partial:
-            partial.write_bytes(encode_png(predictor.mask(file, str(image))))
+        with staged_file(jobs[image]) as partial:
+            partial.write_bytes(encode_png(predictor.mask(content, str(image))))
 
     problems: list[str] = []
     written = sum(1 for _ in map_files(outline, list(jobs), "Predicting", problems))

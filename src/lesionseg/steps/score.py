@@ -53,5 +53,4 @@ def _masks_by_stem(folder: Path, problems: list[str]) -> dict[str, Path]:
 
 
 def _read(path: Path) -> Outline:
-    with path.open("rb") as file:
-        return read_mask(file, str(path))
+    return read_mask(path.read_bytes(), str(path))

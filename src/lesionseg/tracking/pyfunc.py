@@ -1,6 +1,5 @@
 """A bundle as an MLflow model: encoded photographs in, PNG masks out."""
 
-import io
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ class _Model:
 
     def predict(self, model_input: Any) -> Any:
         masks = [
-            encode_png(self._predictor.mask(io.BytesIO(image), f"image {number}"))
+            encode_png(self._predictor.mask(image, f"image {number}"))
             for number, image in enumerate(model_input["image"], start=1)
         ]
         return model_input.assign(mask=masks)[["mask"]]
