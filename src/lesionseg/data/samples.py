@@ -1,5 +1,6 @@
 """Decoding and checking a dataset's pairs."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
 from functools import partial
 
@@ -14,17 +15,15 @@ from lesionseg.parallel import map_files
 
 def decode_pairs(
     pairs: Sequence[Pair], size: Size, problems: list[str], *, public: bool
-) -> Iterator[tuple[dict[str, str], Sample]]:
-    """Yield each sound pair's identity and sample. The others are added to `problems`."""
+) -> Iterator[Sample]:
+    """Yield each sound pair's sample. The others are added to `problems`."""
     for _, decoded in map_files(
         partial(_decode, size, problems, public), pairs, "Preparing", problems
     ):
         yield decoded
 
 
-def _decode(
-    size: Size, problems: list[str], public: bool, pair: Pair
-) -> tuple[dict[str, str], Sample]:
+def _decode(size: Size, problems: list[str], public: bool, pair: Pair) -> Sample:
     image_name, mask_name = str(pair.image.path), str(pair.mask.path)
     mask_error = None
     try:
@@ -51,4 +50,8 @@ def _decode(
             f"{mask_name}: it looks inverted: the lesion runs right around the frame. "
             "Save it with the lesion bright and the skin black."
         )
-    return {"id": pair.id, "signature": signature(picture)}, Sample(resize(picture, size), outline)
+    pixels = resize(picture, size)
+    content = hashlib.sha256(pixels.tobytes() + outline.edges.tobytes()).hexdigest()
+    return Sample(
+        {"id": pair.id, "signature": signature(picture), "hash": content}, pixels, outline
+    )

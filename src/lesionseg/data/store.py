@@ -1,7 +1,7 @@
 """One split's images on disk, decoded and resized, which training reads as they are."""
 
-import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,38 +11,29 @@ from numpy.typing import NDArray
 
 from lesionseg.data.outline import Mask, Outline
 from lesionseg.errors import UserError
-from lesionseg.files import read_output, write_json
+from lesionseg.files import hash_json, read_output, write_json
 
 
 @dataclass(frozen=True)
 class Sample:
     """A decoded pair. The outline keeps the mask's own size, for scoring."""
 
+    identity: dict[str, str]  # its id, its signature, and a hash of the two below
     pixels: NDArray[np.uint8]
     outline: Outline
 
 
-def write_store(
-    folder: Path,
-    size: tuple[int, int],
-    samples: Iterable[tuple[dict[str, str], Sample]],
-    **about: object,
-) -> None:
-    """Stream samples to disk, each with the text that identifies it."""
-    folder.mkdir(parents=True, exist_ok=True)
-    rows, edge_count, digest = [], 0, hashlib.sha256()
+def write_store(folder: Path, size: tuple[int, int], samples: Iterable[Sample]) -> None:
+    """Stream a whole dataset to disk. `Store.divide` then makes its splits."""
+    folder.mkdir(parents=True)
+    rows, stop = [], 0
     with (folder / "pixels.bin").open("wb") as pixels, (folder / "edges.bin").open("wb") as edges:
-        for identity, sample in samples:
-            outline = sample.outline
-            for file, array in ((pixels, sample.pixels), (edges, outline.edges.astype("<u4"))):
-                file.write(array.data)
-                digest.update(array.data)
-            span = [edge_count, edge_count + len(outline.edges)]
-            edge_count = span[1]
-            rows.append(identity | {"size": outline.size, "edges": span})
-    digest.update(repr([(row["size"], row["edges"]) for row in rows]).encode())
-    index = about | {"size": size, "hash": digest.hexdigest(), "images": rows}
-    write_json(folder / "index.json", index)
+        for sample in samples:
+            pixels.write(sample.pixels.data)
+            edges.write(sample.outline.edges.astype("<u4").data)
+            start, stop = stop, stop + len(sample.outline.edges)
+            rows.append(sample.identity | {"size": sample.outline.size, "edges": [start, stop]})
+    write_json(folder / "index.json", {"size": size, "images": rows})
 
 
 class Store:
@@ -66,9 +57,6 @@ class Store:
         edges = np.fromfile(self.folder / "edges.bin", "<u4", stop - start, offset=4 * start)
         return Outline(tuple(row["size"]), edges)
 
-    def sample(self, position: int) -> Sample:
-        return Sample(self.pixels(position), self.outline(position))
-
     def require_size(self, size: Sequence[int]) -> None:
         if self.size != tuple(size):
             raise UserError(
@@ -78,3 +66,38 @@ class Store:
 
     def small_mask(self, position: int) -> Mask:
         return self.outline(position).resized(self.size)
+
+    def divide(self, parts: Mapping[Path, Sequence[int]], **about: object) -> None:
+        """Move the images at these positions into new stores, which uses this one's pixels up."""
+        places = {}
+        with ExitStack() as stack:
+            for folder, positions in parts.items():
+                self._write_all_but_pixels(folder, positions, about)
+                target = stack.enter_context((folder / "pixels.bin").open("wb"))
+                places |= {position: (target, slot) for slot, position in enumerate(positions)}
+            # From the end, shrinking as it goes, so that the disk never holds the pixels twice.
+            source = stack.enter_context((self.folder / "pixels.bin").open("r+b", buffering=0))
+            count = self.size[0] * self.size[1] * 3
+            for moved, position in enumerate(sorted(places, reverse=True)):
+                target, slot = places[position]
+                source.seek(position * count)
+                target.seek(slot * count)
+                target.write(source.read(count))
+                if moved % 256 == 0:
+                    source.truncate(position * count)
+
+    def _write_all_but_pixels(
+        self, folder: Path, positions: Sequence[int], about: dict[str, object]
+    ) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        rows, stop = [], 0
+        with (folder / "edges.bin").open("wb") as file:
+            for position in positions:
+                edges = self.outline(position).edges
+                file.write(edges.data)
+                start, stop = stop, stop + len(edges)
+                rows.append(self.rows[position] | {"edges": [start, stop]})
+        content = hash_json([(row["hash"], row["size"]) for row in rows])
+        write_json(
+            folder / "index.json", about | {"size": self.size, "hash": content, "images": rows}
+        )

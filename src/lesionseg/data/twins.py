@@ -90,7 +90,9 @@ def find_twins(images: Sequence[Identity], among: Sequence[Identity]) -> set[tup
     for bits in _orientations(_bits(images)):
         words, keys = _searchable(bits)
         for order, sorted_key, key in zip(orders, sorted_keys, keys, strict=True):
-            places = np.searchsorted(sorted_key, key)
+            # Looking up in order stays in the processor's cache.
+            asked, places = key.argsort(), np.empty(len(key), np.intp)
+            places[asked] = np.searchsorted(sorted_key, key[asked])
             for offset in _NEIGHBOURS:
                 others = order.take(places + offset, mode="clip")
                 different = np.bitwise_count(words ^ known.take(others, axis=0))

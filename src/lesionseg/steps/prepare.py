@@ -1,7 +1,7 @@
 """Step 2: pair, check, resize, audit and split the images, and store them for training."""
 
 import shutil
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -77,13 +77,13 @@ def prepare(config: DataConfig, size: Size, study: Study, raw: Path, out: Path) 
                 images[at].split = split
 
         used = [image for image in images if image.split]
-        _write_stores(used, folder)
         write_csv(folder / "manifest.csv", [_manifest_row(image) for image in used])
         families = [
             [images[at] for at in family if images[at].split]
             for family in twins.connected(len(images), links)
         ]
         _write_audit(datasets, used, [family for family in families if len(family) > 1], folder)
+        _write_stores(datasets, used, folder)
         shutil.rmtree(scratch)
 
 
@@ -105,7 +105,7 @@ def _decode(
             found.append(
                 f"{root}: no images with masks were found. See docs/data.md for the layouts."
             )
-        require_space(scratch.parent.parent, 2 * len(pairs) * size[0] * size[1] * 3, "Preparing")
+        require_space(scratch.parent.parent, len(pairs) * size[0] * size[1] * 3, "Preparing")
         write_store(
             scratch, size, decode_pairs(pairs, size, found, public=use.config.name != "custom")
         )
@@ -145,28 +145,19 @@ def _split(
     return list(chosen)
 
 
-def _write_stores(images: list[_Image], folder: Path) -> None:
-    names = dict.fromkeys(str(image.split) for image in images)
-    write_json(
-        folder / "tests" / "index.json", [name for name in names if name not in ("train", "val")]
-    )
+def _write_stores(datasets: list[_Dataset], images: list[_Image], folder: Path) -> None:
+    tests = dict.fromkeys(image.split for image in images if image.split not in ("train", "val"))
+    write_json(folder / "tests" / "index.json", list(tests))
     for name in ("train", "val"):  # DVC expects them even of a test-only dataset
         (folder / name).mkdir()
-    for split in names:
-        chosen = [image for image in images if image.split == split]
-        dataset = chosen[0].dataset
-        write_store(
-            folder / split if split in ("train", "val") else folder / "tests" / split,
-            dataset.decoded.size,
-            (
-                (
-                    {key: image.row[key] for key in ("id", "signature")},
-                    dataset.decoded.sample(image.position),
-                )
-                for image in chosen
-            ),
-            dataset=dataset.use.config.name,
-            description=_describe(dataset),
+    for dataset in datasets:
+        parts = defaultdict(list)
+        for image in images:
+            if image.dataset is dataset:
+                parent = folder / "tests" if image.split in tests else folder
+                parts[parent / str(image.split)].append(image.position)
+        dataset.decoded.divide(
+            parts, dataset=dataset.use.config.name, description=_describe(dataset)
         )
 
 
