@@ -1,13 +1,12 @@
 """Choosing the fastest way to run on this machine."""
 
-import ctypes
-import platform
 from dataclasses import dataclass
 from importlib.util import find_spec
 
 import torch
 
 from lesionseg.errors import UserError
+from lesionseg.memory import keep_freed_memory
 from lesionseg.parallel import core_count
 
 _DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
@@ -29,7 +28,7 @@ class Hardware:
             fastest = "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
             device = "cuda"
         else:
-            _keep_freed_memory()
+            keep_freed_memory()
             # Emulated bf16 is slower than fp32.
             fastest = "bf16" if torch.cpu._is_avx512_bf16_supported() else "fp32"
             device = "cpu"
@@ -65,12 +64,3 @@ class Hardware:
             else f"{torch.get_num_threads()} CPU threads"
         )
         return f"{where}, {self.precision}"
-
-
-def _keep_freed_memory() -> None:
-    """Stop glibc from handing large tensors back to the system, to fault them in at every step."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_max = -1, -4  # from malloc.h
-        libc = ctypes.CDLL(None)
-        libc.mallopt(mmap_max, 0)
-        libc.mallopt(trim_threshold, 2**31 - 1)

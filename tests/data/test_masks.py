@@ -10,6 +10,7 @@ from PIL import Image, ImageFilter
 
 from lesionseg.data.masks import looks_inverted, read_mask
 from lesionseg.data.outline import Outline
+from lesionseg.data.png import grey_png, without_repeated_rows
 from lesionseg.errors import UserError
 from tests.support import encoded, generated
 
@@ -159,3 +160,15 @@ def test_real_mask_as_tools_save_it(real_data):
     for name in ("photo-as-mask.png", "three-class-mask.png"):
         with pytest.raises(UserError, match="not a binary mask"):
             decode((real_data / "inputs/broken" / name).read_bytes())
+
+
+@given(st.integers(0, 10_000))
+def test_dropping_repeated_rows_changes_no_pixel_under_any_filter(seed):
+    generator = np.random.default_rng(seed)
+    rows = generator.integers(256, size=(12, 6), dtype=np.uint8)
+    rows[generator.random(12) < 0.7] = 0
+    rows[:, 0] = generator.integers(5, size=12)
+    whole = grey_png(rows, level=1)
+    shorter, repeats = without_repeated_rows(whole, 100)
+    restored = np.repeat(np.asarray(Image.open(io.BytesIO(shorter))), repeats, axis=0)
+    assert np.array_equal(restored, np.asarray(Image.open(io.BytesIO(whole))))

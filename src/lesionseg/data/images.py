@@ -9,7 +9,7 @@ import pi_heif
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
-from lesionseg.data.png import ready_to_decode
+from lesionseg.data.png import check_pixels
 from lesionseg.errors import UserError
 
 Pixels = NDArray[np.uint8]
@@ -44,7 +44,8 @@ def open_upright(
     With `min_side`, a JPEG is decoded at a reduced scale, which is several times faster.
     """
     try:
-        image = Image.open(io.BytesIO(ready_to_decode(content, MAX_PIXELS)), formats=_FORMATS)
+        check_pixels(content)
+        image = Image.open(io.BytesIO(content), formats=_FORMATS)
         _require_one_picture(image, name)
         width, height = image.size
         if min_side:

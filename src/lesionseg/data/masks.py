@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from lesionseg.data.images import open_upright
+from lesionseg.data.images import MAX_PIXELS, open_upright
 from lesionseg.data.outline import Outline, run_starts
+from lesionseg.data.png import without_repeated_rows
 from lesionseg.errors import UserError
 
 _LOSSY_FORMATS = ("JPEG", "MPO", "WEBP", "AVIF", "HEIF", "JPEG2000")
@@ -17,10 +18,13 @@ _FIX = "Save it with one value for skin and one for the lesion."
 
 
 def read_mask(content: bytes, name: str) -> Outline:
-    image, size = open_upright(content, name)
+    content, repeats = without_repeated_rows(content, MAX_PIXELS)
+    image, _ = open_upright(content, name)
     lossy = image.format in _LOSSY_FORMATS
     levels = _levels(image, lossy)
-    flat = levels.ravel()
+    if repeats is not None:
+        levels = np.repeat(levels, repeats, axis=0)
+    size, flat = (levels.shape[0], levels.shape[1]), levels.ravel()
     starts = run_starts(flat)
     values = np.unique(np.append(flat[starts], flat[0]))
     if not np.isfinite(values).all():

@@ -13,6 +13,8 @@ from lesionseg.data.outline import Mask, Outline
 from lesionseg.errors import UserError
 from lesionseg.files import hash_json, read_output, write_json
 
+_BLOCK = 512  # images
+
 
 @dataclass(frozen=True)
 class Sample:
@@ -76,15 +78,17 @@ class Store:
                 target = stack.enter_context((folder / "pixels.bin").open("wb"))
                 places |= {position: (target, slot) for slot, position in enumerate(positions)}
             # From the end, shrinking as it goes, so that the disk never holds the pixels twice.
+            # Within a block it goes forwards, which is the way that disks read ahead.
             source = stack.enter_context((self.folder / "pixels.bin").open("r+b", buffering=0))
             count = self.size[0] * self.size[1] * 3
-            for moved, position in enumerate(sorted(places, reverse=True)):
-                target, slot = places[position]
-                source.seek(position * count)
-                target.seek(slot * count)
-                target.write(source.read(count))
-                if moved % 256 == 0:
-                    source.truncate(position * count)
+            order = sorted(places)
+            for start in reversed(range(0, len(order), _BLOCK)):
+                for position in order[start : start + _BLOCK]:
+                    target, slot = places[position]
+                    source.seek(position * count)
+                    target.seek(slot * count)
+                    target.write(source.read(count))
+                source.truncate(order[start] * count)
 
     def _write_all_but_pixels(
         self, folder: Path, positions: Sequence[int], about: dict[str, object]

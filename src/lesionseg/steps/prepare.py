@@ -16,6 +16,7 @@ from lesionseg.data.samples import decode_pairs
 from lesionseg.data.store import Store, write_store
 from lesionseg.errors import Problems, UserError
 from lesionseg.files import read_output, require_space, staged_folder, write_csv, write_json
+from lesionseg.memory import keep_freed_memory
 from lesionseg.reporting.pictures import save_sheet, tile
 from lesionseg.study import Study
 from lesionseg.terminal import say
@@ -55,6 +56,7 @@ def prepare(config: DataConfig, size: Size, study: Study, raw: Path, out: Path) 
     if [source["name"] for source in listed] != [use.config.name for use in config.uses]:
         raise UserError(f"{raw} lists other datasets than params.yaml. Run `lesionseg download`.")
 
+    keep_freed_memory()
     with staged_folder(out, _OUTPUTS) as folder:
         # Splits depend on every image's content, so all are decoded before any is placed.
         scratch = folder / "scratch"
