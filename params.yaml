@@ -64,3 +64,8 @@ tracking:
 
 register:
   name: lesionseg # a model trained on generated images gets "-demo" added
+
+promote: # the gate of `lesionseg promote`
+  floor: 0.70 # the lowest validation Jaccard
+  margin: 0.01 # how much worse than the champion the evidence may allow it to be
+  min_images: 20 # the fewest validation images on which two models are compared

@@ -12,7 +12,7 @@ PACKAGE = Path(__file__).parent
 _DISTRIBUTIONS = {
     "albumentations": "albumentations",
     "cv2": "opencv-python-headless",
-    "onnxruntime": "onnxruntime",
+    "openvino": "openvino",
     "PIL": "pillow",
     "timm": "timm",
     "torch": "torch",

@@ -8,7 +8,7 @@ from ruamel.yaml import YAML, YAMLError
 
 from lesionseg.data.config import DataConfig
 from lesionseg.errors import Problems, UserError
-from lesionseg.evaluation.config import EvaluateConfig
+from lesionseg.evaluation.config import EvaluateConfig, PromoteConfig
 from lesionseg.models.config import ModelConfig
 from lesionseg.schema import Section
 from lesionseg.tracking.config import RegisterConfig, TrackingConfig
@@ -24,6 +24,7 @@ class Params(Section):
     evaluate: EvaluateConfig
     tracking: TrackingConfig
     registration: RegisterConfig = Field(alias="register")  # pydantic's classes have a `register`
+    promote: PromoteConfig
 
     @classmethod
     def defaults_for(cls, given: dict[str, Any]) -> dict[str, Any]:

@@ -4,7 +4,6 @@ import os
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 import pytest
 import torch
 from PIL import Image
@@ -14,6 +13,7 @@ from lesionseg.errors import UserError
 from lesionseg.hardware import Hardware
 from lesionseg.inference.fusion import fused
 from lesionseg.inference.graph import write_onnx
+from lesionseg.inference.runtime import OnnxRuntime, OpenVino
 from lesionseg.models import segmenter
 from lesionseg.models.config import NETWORKS, ModelConfig
 from lesionseg.models.cost import count
@@ -64,10 +64,9 @@ def assert_contract(config, folder):
         assert np.abs(loaded(pixels).numpy() - expected).max() < tolerance
 
     write_onnx(fused(loaded), SIZE, folder / "model.onnx")
-    (exported,) = onnxruntime.InferenceSession(folder / "model.onnx").run(
-        None, {"pixels": pixels[:1].numpy()}
-    )
-    assert np.abs(exported - expected[:1]).max() < tolerance
+    graph = folder / "model.onnx"
+    for runtime in (OpenVino(graph, SIZE, "fp32"), OnnxRuntime(graph, "CPUExecutionProvider")):
+        assert np.abs(runtime(pixels[0].numpy()) - expected[0]).max() < tolerance
 
 
 @pytest.mark.parametrize("name", NETWORKS)

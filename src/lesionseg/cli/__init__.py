@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lesionseg.cli import papers
-from lesionseg.errors import UserError
+from lesionseg.errors import Problems, UserError
 from lesionseg.study import Study
 
 if TYPE_CHECKING:
@@ -35,6 +35,7 @@ TRAINED, EVALUATED, EXPORTED = (
 ParamsFile = Annotated[Path, typer.Option("--params", help="The study's settings.")]
 Out = Annotated[Path, typer.Option(help="The folder to write.")]
 Input = Annotated[Path, typer.Option(help="That step's output folder.")]
+ModelName = Annotated[str | None, typer.Option(help="In place of register.name.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
@@ -44,26 +45,10 @@ def _open_study(params_file: Path) -> tuple["Params", Study]:
     return read_params(params_file), Study.of(params_file)
 
 
-def _open_model(model: str, params_file: Path, base: Path) -> "Bundle":
-    """The bundle in a folder, which may be relative to `base`, or at a registry address."""
-    if not model.startswith("models:"):
-        from lesionseg.inference.bundle import Bundle
+def _open_parent(params: "Params", study: Study) -> "Bundle | None":
+    from lesionseg.steps.open_model import open_parent
 
-        return Bundle.open(base / Path(model).expanduser())
-    from lesionseg.tracking.client import Connection
-    from lesionseg.tracking.config import TrackingConfig
-    from lesionseg.tracking.registry import fetch_bundle
-
-    no_study = params_file == PARAMS and not PARAMS.exists()
-    tracking = (
-        TrackingConfig.model_validate({}) if no_study else _open_study(params_file)[0].tracking
-    )
-    return fetch_bundle(Connection(tracking, Study.of(params_file)), model)
-
-
-def _open_parent(params: "Params", study: Study, params_file: Path) -> "Bundle | None":
-    model = params.train.start_from
-    return _open_model(model, params_file, study.root) if model else None
+    return open_parent(params.train.start_from, study, params.tracking)
 
 
 @app.command()
@@ -80,7 +65,7 @@ def fingerprint(params_file: ParamsFile = PARAMS, out: Out = Path("outputs/finge
     from lesionseg.steps.fingerprint import fingerprint
 
     params, study = _open_study(params_file)
-    fingerprint(params, study, _open_parent(params, study, params_file), out)
+    fingerprint(params, study, _open_parent(params, study), out)
 
 
 @app.command()
@@ -109,7 +94,7 @@ def train(params_file: ParamsFile = PARAMS, prepared: Input = PREPARED, out: Out
     from lesionseg.tracking.client import Connection
     from lesionseg.tracking.runs import LiveRun
 
-    parent = _open_parent(params, study, params_file)
+    parent = _open_parent(params, study)
     run = LiveRun(Connection(params.tracking, study))
     train(params.model, params.train, study, prepared, out, parent, run.update)
 
@@ -157,16 +142,68 @@ def register(
 
 
 @app.command()
+def promote(
+    params_file: ParamsFile = PARAMS,
+    name: ModelName = None,
+    version: Annotated[int | None, typer.Option(min=1, help="In place of the challenger.")] = None,
+    force: Annotated[str | None, typer.Option(metavar="REASON", help="Overrule the gate.")] = None,
+    raw: Input = RAW,
+    prepared: Input = PREPARED,
+) -> None:
+    """Make the challenger the champion, if it passes the gate on validation data."""
+    params, study = _open_study(params_file)
+    from lesionseg.steps.prepare import prepare
+    from lesionseg.steps.promote import Data, promote
+    from lesionseg.tracking.client import Connection
+
+    data = Data(prepared, lambda size, out: prepare(params.data, size, study, raw, out))
+    name = name or params.registration.name_for(params.data.name)
+    connection = Connection(params.tracking, study)
+    decision = promote(params.promote, connection, name, data, version, force)
+    print(decision.text)
+    if not decision.promoted:
+        raise UserError("The champion is unchanged. To overrule the gate, give --force REASON.")
+
+
+@app.command()
+def rollback(params_file: ParamsFile = PARAMS, name: ModelName = None) -> None:
+    """Give the champion's alias back to the version that held it before."""
+    params, study = _open_study(params_file)
+    from lesionseg.steps.promote import rollback
+    from lesionseg.tracking.client import Connection
+
+    name = name or params.registration.name_for(params.data.name)
+    rollback(Connection(params.tracking, study), name)
+
+
+@app.command()
 def predict(
     model: Annotated[str, typer.Argument(help="A bundle's folder, or models:/NAME@ALIAS.")],
     inputs: Annotated[list[Path], typer.Argument(metavar="INPUT...", help="Images or folders.")],
     out: Out,
-    params_file: ParamsFile = PARAMS,
+    overlays: Annotated[bool, typer.Option("--overlays", help="Draw each outline too.")] = False,
+    csv: Annotated[bool, typer.Option("--csv", help="List areas and confidences.")] = False,
+    params_file: Annotated[
+        Path | None, typer.Option("--params", help="The study whose registry to use.")
+    ] = None,
 ) -> None:
     """Write <stem>_segmentation.png for each image, at its own size."""
-    from lesionseg.steps.predict import predict
+    from lesionseg.api import Model
+    from lesionseg.memory import keep_freed_memory
+    from lesionseg.terminal import say
 
-    predict(_open_model(model, params_file, Path()), inputs, out)
+    keep_freed_memory()
+    loaded = Model(model, params=params_file)
+    batch = loaded.predict_files(inputs, out, overlays=overlays, csv=csv)
+    say(f"Wrote {batch.written} masks to {out}.")
+    if batch.to_review:
+        say(f"{batch.to_review} are unsure enough for a person to review; --csv says which.")
+    if batch.passed_over:
+        say(f"Passed over {batch.passed_over} masks and overlays among the inputs.")
+    if loaded.bundle.is_generated:
+        say("This model was trained on generated images: its masks of real skin mean nothing.")
+    if batch.problems:
+        raise Problems("the images", batch.problems)
 
 
 @app.command()

@@ -52,8 +52,13 @@ def is_litter(name: str) -> bool:
     return name.startswith((".", "~$")) or name.lower() in _LITTER
 
 
-def walk(folder: Path, _above: frozenset[str] = frozenset()) -> Iterator[Path]:
-    """Every file below `folder` that is not litter, in order. Links are followed."""
+def walk(
+    folder: Path, problems: list[str] | None = None, _above: frozenset[str] = frozenset()
+) -> Iterator[Path]:
+    """Every file below `folder` that is not litter, in order. Links are followed.
+
+    A broken link is added to `problems` if that is given, and is otherwise an error.
+    """
     real = os.path.realpath(folder)
     if real in _above:
         return
@@ -61,8 +66,11 @@ def walk(folder: Path, _above: frozenset[str] = frozenset()) -> Iterator[Path]:
         if is_litter(entry.name):
             continue
         if entry.is_dir():
-            yield from walk(Path(entry.path), _above | {real})
+            yield from walk(Path(entry.path), problems, _above | {real})
         elif entry.is_file():
             yield Path(entry.path)
         elif entry.is_symlink():
-            raise UserError(f"{entry.path} is a link to nothing. Mend it or remove it.")
+            problem = f"{entry.path} is a link to nothing. Mend it or remove it."
+            if problems is None:
+                raise UserError(problem)
+            problems.append(problem)

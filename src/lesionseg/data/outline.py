@@ -1,5 +1,6 @@
 """A binary mask as run lengths: a few kilobytes at any size, and quick to compare."""
 
+import hashlib
 from dataclasses import dataclass
 from typing import Any
 
@@ -34,6 +35,10 @@ class Outline:
     @property
     def total(self) -> int:
         return self.size[0] * self.size[1]
+
+    @property
+    def hash(self) -> str:
+        return hashlib.sha256(np.append(self.edges, self.size).astype("<u4").data).hexdigest()[:16]
 
     @property
     def area(self) -> int:

@@ -105,3 +105,7 @@ class Store:
         write_json(
             folder / "index.json", about | {"size": self.size, "hash": content, "images": rows}
         )
+
+
+def training_data_hash(training: Store, validation: Store) -> str:
+    return hash_json([training.index["hash"], validation.index["hash"]])

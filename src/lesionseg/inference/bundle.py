@@ -54,6 +54,16 @@ class Bundle:
         """It covers the manifest, and through its checksums every file."""
         return self.manifest["hash"]
 
+    @property
+    def size(self) -> tuple[int, int]:
+        """The height and width of the network's input."""
+        return self.manifest["preprocessing"]["height"], self.manifest["preprocessing"]["width"]
+
+    @property
+    def is_generated(self) -> bool:
+        """Whether it was trained on generated images."""
+        return self.manifest["training"]["data"]["name"] == "demo"
+
     def file(self, name: str) -> Path:
         """The path of one of the bundle's files, checked against the manifest."""
         path = self.folder / name

@@ -1,63 +1,58 @@
 """Masks from a bundle, without torch."""
 
-import io
-from pathlib import Path
+from dataclasses import dataclass, field
 
 import numpy as np
-import onnxruntime
-from numpy.typing import NDArray
 from PIL import Image
-from PIL.PngImagePlugin import PngInfo
 
-from lesionseg.data.images import Pixels, read_photograph, resize
+from lesionseg.data.images import read_photograph, resize
 from lesionseg.data.outline import Mask
+from lesionseg.data.png import grey_png
+from lesionseg.inference import runtime
 from lesionseg.inference.bundle import GRAPH, Bundle
-from lesionseg.inference.postprocess import to_mask
-from lesionseg.parallel import core_count
+from lesionseg.inference.postprocess import confidence, to_mask
 
-onnxruntime.disable_telemetry_events()
-_MARK = b"Software\0lesionseg"
+# Written into each picture that we predict. True masks have the same names, and must be told apart.
+MARK = b"Software\0lesionseg"
+
+
+@dataclass(frozen=True)
+class Prediction:
+    mask: Mask = field(repr=False)  # at the size and orientation that a viewer shows
+    confidence: float  # from 0 to 1. It ranks outlines, and is not a probability.
+    review: bool  # whether a person should look at this outline
+    picture: Image.Image = field(repr=False)  # the upright photograph, perhaps reduced
+
+    @property
+    def area(self) -> int:
+        """In pixels."""
+        return int(np.count_nonzero(self.mask))
+
+    def png(self) -> bytes:
+        """An 8-bit PNG of 0 and 255, as ISIC's masks are."""
+        height, width = self.mask.shape
+        rows = np.zeros((height, 1 + width), np.uint8)  # each starts with 0, for no filter
+        np.multiply(self.mask.view(np.uint8), 255, out=rows[:, 1:])
+        return grey_png(rows, level=1, text=MARK)
 
 
 class Predictor:
-    """Safe to share between threads."""
+    """Safe to share between threads. `many` favours images per second over one image's time."""
 
-    def __init__(self, bundle: Bundle) -> None:
-        preprocessing = bundle.manifest["preprocessing"]
-        self._size = (preprocessing["height"], preprocessing["width"])
-        self._threshold = bundle.manifest["threshold"]
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = core_count()
-        # Idle threads that spin would take the cores from decoding and writing.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self._session = onnxruntime.InferenceSession(
-            bundle.file(GRAPH), options, providers=["CPUExecutionProvider"]
+    def __init__(self, bundle: Bundle, *, many: bool = False) -> None:
+        self._bundle = bundle
+        allowed = [name for name, trial in bundle.manifest["precisions"].items() if trial["used"]]
+        self.runtime = runtime.fastest(bundle.file(GRAPH), bundle.size, allowed, many=many)
+
+    def predict(self, content: bytes, name: str) -> Prediction:
+        """The lesion in an encoded photograph. `name` is for messages."""
+        size, manifest = self._bundle.size, self._bundle.manifest
+        picture, full_size = read_photograph(content, name, size)
+        logits = self.runtime(resize(picture, size))
+        sureness = confidence(logits, manifest["threshold"])
+        return Prediction(
+            to_mask(logits, full_size, manifest["threshold"]),
+            sureness,
+            sureness <= manifest["review"]["at_or_below"],
+            picture,
         )
-
-    def logits(self, pixels: Pixels) -> NDArray[np.float32]:
-        """N x H x W logits for N x H x W x 3 pixels at the network's size."""
-        return self._session.run(None, {"pixels": pixels})[0]
-
-    def mask(self, content: bytes, name: str) -> Mask:
-        """The lesion in an encoded photograph, at the size that a viewer shows it."""
-        picture, full_size = read_photograph(content, name, self._size)
-        return to_mask(
-            self.logits(resize(picture, self._size)[None])[0], full_size, self._threshold
-        )
-
-
-def encode_png(mask: Mask) -> bytes:
-    """An 8-bit PNG of 0 and 255, as ISIC's masks are."""
-    file = io.BytesIO()
-    text = PngInfo()
-    text.add(b"tEXt", _MARK)
-    Image.fromarray(mask.view(np.uint8) * np.uint8(255)).save(
-        file, "PNG", compress_level=1, pnginfo=text
-    )
-    return file.getvalue()
-
-
-def is_prediction(path: Path) -> bool:
-    """True masks have the same names as predicted ones, and must never be overwritten."""
-    with path.open("rb") as file:
-        return _MARK in file.read(128)

@@ -18,13 +18,18 @@ def overlay(
     pixels: NDArray[np.uint8], truth: NDArray[np.bool_], predicted: NDArray[np.bool_]
 ) -> Image.Image:
     picture = np.array(tile(pixels))
-    for mask, colour in ((truth, TRUTH_COLOUR), (predicted, PREDICTED_COLOUR)):
-        scaled = cv2.resize(mask.view(np.uint8) * np.uint8(255), picture.shape[1::-1]) > 127
-        edge = cv2.morphologyEx(
-            scaled.view(np.uint8), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)
-        )
-        picture[edge > 0] = colour
+    draw_outline(picture, truth, TRUTH_COLOUR)
+    draw_outline(picture, predicted, PREDICTED_COLOUR)
     return Image.fromarray(picture)
+
+
+def draw_outline(
+    picture: NDArray[np.uint8], mask: NDArray[np.bool_], colour: tuple[int, int, int]
+) -> None:
+    """The mask may be of another size than the picture."""
+    scaled = cv2.resize(mask.view(np.uint8) * np.uint8(255), picture.shape[1::-1]) > 127
+    edge = cv2.morphologyEx(scaled.view(np.uint8), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    picture[edge > 0] = colour
 
 
 def tile(pixels: NDArray[np.uint8]) -> Image.Image:

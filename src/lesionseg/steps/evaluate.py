@@ -8,18 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from lesionseg.data.outline import Outline
 from lesionseg.data.store import Store
 from lesionseg.data.twins import leaked
 from lesionseg.evaluation.config import EvaluateConfig
-from lesionseg.evaluation.metrics import count_runs, scores
 from lesionseg.evaluation.statistics import summarise
 from lesionseg.files import read_json, read_output, staged_folder, write_csv, write_json
 from lesionseg.hardware import Hardware
 from lesionseg.inference import bundle as layout
 from lesionseg.inference.fusion import fused
 from lesionseg.inference.logits import predict_logits
-from lesionseg.inference.postprocess import to_mask
+from lesionseg.inference.postprocess import confidence, to_mask
+from lesionseg.inference.scoring import score_logits
 from lesionseg.models import segmenter
 from lesionseg.models.config import ModelConfig
 from lesionseg.reporting.pictures import LEGEND, overlay, save_sheet
@@ -109,12 +108,11 @@ def _score(
             bar.track(positions, description="Scoring"), predict(store, positions), strict=True
         ):
             truth = store.outline(at)
-            found = Outline.of(to_mask(logits, truth.size, threshold))
-            counts = count_runs(truth.edges, found.edges, truth.total)
             rows[at] = {
                 "id": store.rows[at]["id"],
-                **scores(*counts),
-                "lesion_fraction": counts.truth / counts.total,
+                **score_logits(logits, truth, threshold),
+                "lesion_fraction": truth.area / truth.total,
+                "confidence": confidence(logits, threshold),
             }
     return rows
 

@@ -1,21 +1,25 @@
 """Step 5: fuse the network, write the bundle, and prove that it predicts as the trained one."""
 
-import csv
 import shutil
 from pathlib import Path
+from statistics import fmean
+from typing import Any
 
 import numpy as np
+from timm.models import get_pretrained_cfg, list_pretrained
 
 from lesionseg.data.store import Store
 from lesionseg.errors import UserError
-from lesionseg.files import read_json, read_output, staged_folder, write_csv
+from lesionseg.evaluation.metrics import FAILURE_JACCARD
+from lesionseg.files import read_csv, read_json, read_output, staged_folder, write_csv
 from lesionseg.hardware import Hardware
 from lesionseg.inference import bundle as layout
 from lesionseg.inference.bundle import Bundle
 from lesionseg.inference.fusion import fused
 from lesionseg.inference.graph import write_onnx
 from lesionseg.inference.logits import predict_logits
-from lesionseg.inference.predictor import Predictor
+from lesionseg.inference.runtime import OpenVino, has_bf16
+from lesionseg.inference.scoring import score_logits
 from lesionseg.models import segmenter
 from lesionseg.models.config import ModelConfig
 from lesionseg.models.segmenter import Segmenter
@@ -24,6 +28,8 @@ from lesionseg.terminal import say
 _IMAGES_COMPARED = 16
 # As a share of the largest logit. Rounding in float32 stays a hundred times below it.
 _TOLERANCE = 1e-3
+_MOST_JACCARD_CHANGE = 0.002
+_SHARE_REVIEWED = 0.1
 
 
 def export(prepared: Path, trained: Path, evaluated: Path, out: Path) -> None:
@@ -42,11 +48,19 @@ def export(prepared: Path, trained: Path, evaluated: Path, out: Path) -> None:
         write_onnx(fused(model), (height, width), folder / layout.GRAPH)
         for name in (layout.WEIGHTS, layout.SEEN):
             shutil.copyfile(trained / name, folder / name)
-        with (evaluated / "per_image.csv").open(newline="", encoding="utf-8") as file:
-            write_csv(
-                folder / layout.VALIDATION,
-                [row for row in csv.DictReader(file) if row["split"] == "val"],
-            )
+        rows = [row for row in read_csv(evaluated / "per_image.csv") if row["split"] == "val"]
+        write_csv(
+            folder / layout.VALIDATION,
+            [
+                row | {"signature": image["signature"], "outline": validation.outline(at).hash}
+                for at, (row, image) in enumerate(zip(rows, validation.rows, strict=True))
+            ],
+        )
+        graph, metrics = folder / layout.GRAPH, read_json(evaluated / "metrics.json")
+        verification = _verify(graph, model, validation)
+        precisions = _try_precisions(
+            graph, validation, evaluation["threshold"], metrics["val"]["jaccard"]
+        )
         description = {
             "model": training["model"],
             "preprocessing": {
@@ -59,25 +73,31 @@ def export(prepared: Path, trained: Path, evaluated: Path, out: Path) -> None:
                 },
             },
             "threshold": evaluation["threshold"],
-            "metrics": read_json(evaluated / "metrics.json"),
+            "review": _review_rule(rows),
+            "precisions": precisions,
+            "metrics": metrics,
+            "verification": verification,
             "training": training,
+            "encoder_licence": _licence(training["encoder_weights"]),
         }
-        verification = verify(Bundle.seal(folder, description), model, validation)
-        Bundle.seal(folder, description | {"verification": verification})
+        Bundle.seal(folder, description)
     say(
         f"Exported to {out}. On {verification['images']} validation images its logits are within "
         f"{verification['largest_difference']:.1e} of the trained network's."
     )
+    for name, trial in precisions.items():
+        verdict = "is used where the CPU has it" if trial["used"] else "is not used"
+        say(f"{name} changes the validation Jaccard by {trial['change']:+.4f}, so it {verdict}.")
 
 
-def verify(bundle: Bundle, model: Segmenter, validation: Store) -> dict[str, float]:
-    """Load the bundle as `predict` does, and compare it with the unfused network."""
+def _verify(graph: Path, model: Segmenter, validation: Store) -> dict[str, float]:
+    """Run the graph as `predict` does, and compare it with the unfused network."""
     positions = range(0, len(validation), -(-len(validation) // _IMAGES_COMPARED))
     expected = np.stack(
         list(predict_logits(model, validation, Hardware.choose("cpu", "fp32"), positions))
     )
-    predictor = Predictor(bundle)
-    found = np.concatenate([predictor.logits(validation.pixels(at)[None]) for at in positions])
+    network = OpenVino(graph, validation.size, "fp32")
+    found = np.stack([network(validation.pixels(at)) for at in positions])
     difference = float(np.abs(found - expected).max())
     limit = _TOLERANCE * max(1.0, float(np.abs(expected).max()))
     if not difference <= limit:
@@ -87,3 +107,38 @@ def verify(bundle: Bundle, model: Segmenter, validation: Store) -> dict[str, flo
             "fuse()."
         )
     return {"images": len(positions), "largest_difference": difference}
+
+
+def _try_precisions(
+    graph: Path, validation: Store, threshold: float, jaccard: float
+) -> dict[str, dict[str, Any]]:
+    """What each reduced precision of this machine does to the score, on every validation image."""
+    if not has_bf16():
+        return {}
+    network = OpenVino(graph, validation.size, "bf16")
+    reduced = fmean(
+        score_logits(network(validation.pixels(at)), validation.outline(at), threshold)["jaccard"]
+        for at in range(len(validation))
+    )
+    change = reduced - jaccard
+    return {"bf16": {"change": change, "used": abs(change) <= _MOST_JACCARD_CHANGE}}
+
+
+def _review_rule(rows: list[dict[str, str]]) -> dict[str, float]:
+    """The confidence that marks the least sure tenth of validation images, and what it catches."""
+    confidences = np.array([float(row["confidence"]) for row in rows])
+    failed = np.array([float(row["jaccard"]) < FAILURE_JACCARD for row in rows])
+    limit = float(np.quantile(confidences, _SHARE_REVIEWED))
+    marked = confidences <= limit
+    return {
+        "at_or_below": limit,
+        "images": len(rows),
+        "marked": int(marked.sum()),
+        "failures": int(failed.sum()),
+        "failures_marked": int((failed & marked).sum()),
+    }
+
+
+def _licence(weights: str | None) -> str | None:
+    """Known for timm's named weights, and not for a file."""
+    return get_pretrained_cfg(weights).license if weights in list_pretrained() else None

@@ -5,14 +5,14 @@ from typing import Any
 
 from lesionseg.files import read_json, staged_folder, write_json
 from lesionseg.inference.bundle import Bundle
+from lesionseg.reporting.card import model_card
 from lesionseg.study import Study
 from lesionseg.terminal import say
 from lesionseg.tracking import runs
+from lesionseg.tracking.aliases import CHALLENGER
 from lesionseg.tracking.client import Connection
 from lesionseg.tracking.config import RegisterConfig, TrackingConfig
 from lesionseg.tracking.registry import register_bundle
-
-ALIAS = "challenger"
 
 
 def register(
@@ -27,13 +27,7 @@ def register(
     """Needs only the bundle. `trained` and `evaluated` add overlays, if they are its own."""
     bundle = Bundle.open(exported)
     record, metrics = bundle.manifest["training"], bundle.manifest["metrics"]
-    # A model that has only seen generated images must never stand in for a real one.
-    name = f"{config.name}-demo" if record["data"]["name"] == "demo" else config.name
-    description = (
-        f"{record['model']['name']}, recipe {record['train']['recipe']}, trained on "
-        f"{record['data']['description']}. "
-        f"Validation Jaccard {metrics['val']['jaccard']:.4f}."
-    )
+    name = config.name_for(record["data"]["name"])
 
     connection = Connection(tracking, study)
     with staged_folder(out, ("receipt.json",)) as folder, connection.client() as client:
@@ -42,19 +36,19 @@ def register(
         runs.log_pictures(connection, client, run_id, _pictures(record, trained, evaluated))
         runs.finish(client, run_id)
         version = register_bundle(
-            client, name, bundle, run_id, runs.provenance_tags(record), description
+            client, name, bundle, run_id, runs.provenance_tags(record), model_card(bundle.manifest)
         )
-        client.set_registered_model_alias(name, ALIAS, version.version)
+        client.set_registered_model_alias(name, CHALLENGER, version.version)
         receipt = {
             "name": name,
             "version": int(version.version),
-            "alias": ALIAS,
+            "alias": CHALLENGER,
             "run_id": version.run_id,
             "bundle_hash": bundle.hash,
             "registry": connection.address,
         }
         write_json(folder / "receipt.json", receipt)
-    say(f"Version {version.version} is now models:/{name}@{ALIAS} in {connection.address}")
+    say(f"Version {version.version} is now models:/{name}@{CHALLENGER} in {connection.address}")
 
 
 def _pictures(training: dict[str, Any], trained: Path, evaluated: Path) -> dict[Path, str]:

@@ -8,7 +8,7 @@ import torch
 
 from lesionseg import __version__
 from lesionseg.code_hash import code_hash
-from lesionseg.data.store import Store
+from lesionseg.data.store import Store, training_data_hash
 from lesionseg.errors import UserError
 from lesionseg.files import (
     exclusive,
@@ -58,7 +58,7 @@ def train(
     data = {
         "name": training.index["dataset"],
         "description": training.index["description"],
-        "hash": hash_json([training.index["hash"], validation.index["hash"]]),
+        "hash": training_data_hash(training, validation),
     }
     record: dict[str, Any] = {
         "model": network.model_dump(mode="json"),

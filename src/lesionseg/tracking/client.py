@@ -42,6 +42,14 @@ class Connection:
         parts = urlsplit(self.uri)
         return self.uri.replace(parts.netloc, parts.netloc.rpartition("@")[2], 1)
 
+    def require_registry(self) -> None:
+        """For reading, which should not leave an empty database behind."""
+        if self.database and not self.database.exists():
+            raise UserError(
+                f"There is no registry at {self.address}. Run this in a study that has registered "
+                "a model, or set MLFLOW_TRACKING_URI."
+            )
+
     @contextmanager
     def client(self) -> Iterator[MlflowClient]:
         """Runs of one study take turns, so that none repeats a table, a run or a version."""

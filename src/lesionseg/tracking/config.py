@@ -30,3 +30,7 @@ class TrackingConfig(Section):
 
 class RegisterConfig(Section):
     name: str = Field("lesionseg", pattern=r"^[A-Za-z0-9][A-Za-z0-9_. -]*$")
+
+    def name_for(self, dataset: str) -> str:
+        """A model that has only seen generated images must never stand in for a real one."""
+        return f"{self.name}-demo" if dataset == "demo" else self.name

@@ -1,24 +1,37 @@
-"""A bundle as an MLflow model: encoded photographs in, PNG masks out."""
+"""A bundle as an MLflow model: encoded photographs in, PNG masks out.
+
+Each registered model carries a copy of this module and of all that it imports.
+"""
 
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+from mlflow.exceptions import MlflowException
+
+from lesionseg.errors import UserError
 from lesionseg.inference.bundle import Bundle
-from lesionseg.inference.predictor import Predictor, encode_png
+from lesionseg.inference.predictor import Predictor
 
 
 class _Model:
     def __init__(self, bundle: Bundle) -> None:
         self._predictor = Predictor(bundle)
 
-    def predict(self, model_input: Any) -> Any:
-        masks = [
-            encode_png(self._predictor.mask(image, f"image {number}"))
-            for number, image in enumerate(model_input["image"], start=1)
-        ]
-        return model_input.assign(mask=masks)[["mask"]]
+    def predict(self, model_input: pd.DataFrame) -> pd.DataFrame:
+        rows = [self._row(image, number) for number, image in enumerate(model_input["image"], 1)]
+        return pd.DataFrame(rows, model_input.index, ["mask", "area", "confidence", "review"])
+
+    def _row(self, image: object, number: int) -> tuple[Any, ...]:
+        try:
+            if not isinstance(image, bytes | bytearray):
+                raise UserError(f"image {number}: not the bytes of a file. In JSON, use base64.")
+            found = self._predictor.predict(bytes(image), f"image {number}")
+        except UserError as error:  # MLflow's server answers this one with a 400 and its message
+            raise MlflowException.invalid_parameter_value(str(error)) from None
+        return found.png(), found.area, found.confidence, found.review
 
 
 def _load_pyfunc(path: str) -> _Model:
-    """MLflow calls this. Registered models name this module, so it cannot move."""
+    """MLflow calls this."""
     return _Model(Bundle.open(Path(path)))

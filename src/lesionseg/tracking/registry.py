@@ -16,7 +16,8 @@ from lesionseg.inference.bundle import Bundle
 from lesionseg.tracking.client import Connection
 
 _HASH_TAG = "bundle_hash"
-_BUNDLE_IN_MODEL = "bundle"
+_LONGEST_DESCRIPTION = 5000
+_BUNDLE = "data/bundle"  # within the MLflow model
 _ADDRESS = re.compile(r"models:/(?P<name>[^/@]+)(?:@(?P<alias>[\w-]+)|/(?P<version>\d+))")
 
 
@@ -26,7 +27,7 @@ def register_bundle(
     bundle: Bundle,
     run_id: str,
     tags: Mapping[str, str],
-    description: str,
+    card: str,
 ) -> ModelVersion:
     """The version that holds this bundle. It is made last, so one that exists is whole."""
     try:
@@ -43,27 +44,21 @@ def register_bundle(
 
     place = f"models/{bundle.hash[:16]}"
     for path in (bundle.folder / layout.MANIFEST, *map(bundle.file, layout.FILES)):
-        client.log_artifact(run_id, str(path), f"{place}/{_BUNDLE_IN_MODEL}")
+        client.log_artifact(run_id, str(path), f"{place}/{_BUNDLE}")
     with tempfile.TemporaryDirectory() as folder:
-        _write_mlmodel(Path(folder), run_id)
+        from lesionseg.tracking.packaging import write_model  # fetching does without its imports
+
+        write_model(Path(folder), _BUNDLE)
+        Path(folder, "MODEL_CARD.md").write_text(card, encoding="utf-8")
         client.log_artifacts(run_id, folder, place)
     source = f"{client.get_run(run_id).info.artifact_uri}/{place}"
     return client.create_model_version(
-        name, source, run_id, {**tags, _HASH_TAG: bundle.hash}, description=description
+        name,
+        source,
+        run_id,
+        {**tags, _HASH_TAG: bundle.hash},
+        description=card[:_LONGEST_DESCRIPTION],
     )
-
-
-def _write_mlmodel(folder: Path, run_id: str) -> None:
-    from mlflow import pyfunc
-    from mlflow.models import Model, ModelSignature
-    from mlflow.types import ColSpec, Schema
-
-    signature = ModelSignature(
-        Schema([ColSpec("binary", "image")]), Schema([ColSpec("binary", "mask")])
-    )
-    model = Model(run_id=run_id, signature=signature)
-    pyfunc.add_to_model(model, "lesionseg.tracking.pyfunc", data=_BUNDLE_IN_MODEL)
-    model.save(folder / "MLmodel")
 
 
 def fetch_bundle(connection: Connection, address: str) -> Bundle:
@@ -73,11 +68,7 @@ def fetch_bundle(connection: Connection, address: str) -> Bundle:
         raise UserError(
             f"'{address}' is not of the form models:/NAME@ALIAS or models:/NAME/VERSION."
         )
-    if connection.database and not connection.database.exists():
-        raise UserError(
-            f"There is no registry at {connection.address}. Run this in a study, or set "
-            "MLFLOW_TRACKING_URI."
-        )
+    connection.require_registry()
     with connection.client() as client:
         if parts["alias"]:
             version = client.get_model_version_by_alias(parts["name"], parts["alias"])
@@ -93,8 +84,8 @@ def fetch_bundle(connection: Connection, address: str) -> Bundle:
 
                 with staged_folder(folder, ()) as partial:
                     download_artifacts(
-                        f"{version.source}/{_BUNDLE_IN_MODEL}",
+                        f"{version.source}/{_BUNDLE}",
                         dst_path=str(partial),
                         tracking_uri=connection.uri,
                     )
-    return Bundle.open(folder / _BUNDLE_IN_MODEL)
+    return Bundle.open(folder / Path(_BUNDLE).name)

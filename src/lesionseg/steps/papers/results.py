@@ -1,13 +1,12 @@
 """An experiment's scores, read back and averaged over its seeds."""
 
-import csv
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 from lesionseg.evaluation.metrics import METRICS, Scores
-from lesionseg.files import read_json, read_output
+from lesionseg.files import read_csv, read_json, read_output
 from lesionseg.steps.papers import paths
 from lesionseg.steps.papers.unavailable import is_unavailable
 
@@ -33,10 +32,7 @@ def read_result(folder: Path) -> Result | None:
         return None
     runs = read_output(folder / "runs.json", "papers score")
     seeds = [paths.seed(folder, number) for number in range(max(1, len(runs)))]
-    tables = []
-    for seed in seeds:
-        with (seed / "per_image.csv").open(newline="", encoding="utf-8") as file:
-            tables.append(list(csv.DictReader(file)))
+    tables = [read_csv(seed / "per_image.csv") for seed in seeds]
     images: dict[str, dict[str, Scores]] = {}
     for rows in zip(*tables, strict=True):
         means = {

@@ -1,6 +1,5 @@
 """The 14 tables. Each sets our measurements beside the published figures."""
 
-import csv
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from lesionseg.data.catalogue import TITLES
 from lesionseg.errors import UserError, unknown
 from lesionseg.evaluation.statistics import holm, paired_difference
 from lesionseg.experiments import Experiment, Plan
-from lesionseg.files import read_json, read_output, staged_folder
+from lesionseg.files import read_csv, read_json, read_output, staged_folder
 from lesionseg.reporting.tables import FILES, Cell, Table
 from lesionseg.steps.papers import cells, paths
 from lesionseg.steps.papers.cells import Row
@@ -55,8 +54,7 @@ def _splits(plan: Plan) -> tuple[Rows, str]:
         rows[dataset] = {"Dataset": Cell(TITLES[dataset])}
         folder, counts = paths.prepared(dataset, plan.sizes(dataset)[0]), None
         if plan.data(dataset):
-            with (folder / "manifest.csv").open(newline="", encoding="utf-8") as file:
-                counts = Counter(row["split"] for row in csv.DictReader(file))
+            counts = Counter(row["split"] for row in read_csv(folder / "manifest.csv"))
             counts["all"] = counts.total()
             notes.append(
                 f"{TITLES[dataset]}: {read_json(folder / 'tests/test/index.json')['description']}."
