@@ -1,7 +1,12 @@
 PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
+DOCKER ?= docker
+COMMIT = $(shell git describe --always --abbrev=40 --dirty --exclude '*')
+IMAGE ?= lesionseg-train:latest
+SERVING_IMAGE ?= lesionseg-serve:latest
+BUILD = $(DOCKER) build $(BUILD_FLAGS) --file docker/Dockerfile --build-arg COMMIT=$(COMMIT) $(if $(BASE),--build-arg BASE=$(BASE))
 
-.PHONY: demo test lint report benchmarks
+.PHONY: demo test lint report benchmarks images services kubeflow-demo
 
 # Commands start with .venv/bin because some versions of make ignore PATH when they look one up.
 demo: .venv/installed
@@ -29,6 +34,20 @@ benchmarks: .venv/installed
 	.venv/bin/python benchmarks/training_step.py
 	.venv/bin/python benchmarks/prepare.py $(LESIONSEG_TEST_DATA)/data
 	.venv/bin/python benchmarks/paper_cost.py
+
+images:
+	$(BUILD) --target train --tag $(IMAGE) .
+	$(BUILD) --target serve --tag $(SERVING_IMAGE) .
+
+kubeflow-demo: .venv/installed images
+	.venv/bin/python -m pipelines run one-model --image $(IMAGE) state=.lesionseg/kubeflow promote=true $(FORM)
+
+services: docker/.env
+	$(DOCKER) compose --file docker/compose.yaml up --build --detach
+
+docker/.env:
+	umask 077; for name in POSTGRES_PASSWORD AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY; do \
+		echo $$name=$$($(PYTHON) -c 'import secrets; print(secrets.token_hex(16))'); done > $@
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

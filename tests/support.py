@@ -4,19 +4,32 @@ import contextlib
 import csv
 import io
 import json
+import os
+import signal
+import socket
 import struct
 import subprocess
+import time
 import zipfile
 import zlib
 from functools import cache
 
 import numpy as np
+import requests
 from PIL import Image
 
 from lesionseg.cli import app
 from lesionseg.data.demo import draw
 
 TINY = {"size": [64, 64], "epochs": 2, "batch_size": 7}
+# A network's file, for tests of what lies around the network.
+SMALL_NETWORK = """
+from torch import nn
+
+def build(pretrained):
+    first = nn.Conv2d(3, 8, 5, padding=2, bias=False)
+    return nn.Sequential(first, nn.BatchNorm2d(8), nn.ReLU(), nn.Conv2d(8, 1, 1))
+"""
 
 
 @cache
@@ -70,6 +83,25 @@ def shell(folder, *command, env=None):
     )
     assert done.returncode == 0, done.stdout
     return done.stdout
+
+
+@contextlib.contextmanager
+def serving(folder, *command, **environment):
+    """Run an MLflow server command on a free port of loopback, and give its address."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    address = f"http://127.0.0.1:{port}"
+    options = {"cwd": folder, "env": os.environ | environment, "start_new_session": True}
+    with subprocess.Popen([*command, "--port", str(port)], **options) as process:
+        try:
+            while process.poll() is None:
+                with contextlib.suppress(requests.ConnectionError):
+                    if requests.get(f"{address}/health", timeout=60).ok:
+                        break
+                time.sleep(0.2)
+            yield address
+        finally:
+            os.killpg(process.pid, signal.SIGKILL)
 
 
 def read_csv(path):

@@ -60,3 +60,15 @@ def code_reached_from(*modules: str) -> dict[str, str]:
 
 def code_hash(*modules: str) -> str:
     return hashlib.sha256(repr(sorted(code_reached_from(*modules).items())).encode()).hexdigest()
+
+
+@cache
+def package_hash() -> str:
+    """Of every module and template, and of the libraries' releases."""
+    files = [
+        (path.relative_to(PACKAGE).as_posix(), path.read_bytes())
+        for path in sorted(PACKAGE.rglob("*"))
+        if path.suffix in (".py", ".jinja") or path.name == "papers-published.yaml"
+    ]
+    releases = [_release(name) for name in _DISTRIBUTIONS.values()]
+    return hashlib.sha256(repr((files, releases)).encode()).hexdigest()

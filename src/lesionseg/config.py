@@ -55,12 +55,16 @@ def read_yaml(path: Path) -> Any:
         raise UserError(
             f"{path} is missing. Work in a study folder; `lesionseg init DIR` makes one."
         )
+    return parse_yaml(path, where=path)
+
+
+def parse_yaml(source: Path | str, where: object) -> Any:
     try:
         # The parser that DVC uses: it refuses a repeated key, and reads 1e-4 as a number.
-        values = YAML(typ="safe").load(path)
+        values = YAML(typ="safe").load(source)
     except YAMLError as error:
         cause = str(error).partition("To suppress this check")[0].strip()
-        raise UserError(f"{path} is not valid YAML: {cause}") from None
+        raise UserError(f"{where} is not valid YAML: {cause}") from None
     return {} if values is None else values
 
 

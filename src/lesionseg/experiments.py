@@ -85,6 +85,12 @@ class Experiment:
     def trained_on(self) -> str:
         return "isic2017" if self.dataset == "ph2" else self.dataset
 
+    def seeded(self, number: int) -> Params:
+        train = self.params.train
+        return self.params.model_copy(
+            update={"train": train.model_copy(update={"seed": train.seed + number})}
+        )
+
 
 class Plan:
     def __init__(self, folder: Path = FOLDER) -> None:

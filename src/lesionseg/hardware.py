@@ -1,5 +1,6 @@
 """Choosing the fastest way to run on this machine."""
 
+import os
 from dataclasses import dataclass
 from importlib.util import find_spec
 
@@ -24,6 +25,7 @@ class Hardware:
         if device == "cuda" and not torch.cuda.is_available():
             raise UserError("train.device is 'cuda', but torch finds no GPU. Use 'auto' or 'cpu'.")
         if device != "cpu" and torch.cuda.is_available():
+            torch.cuda.set_device(int(os.environ.get("LOCAL_RANK", "0")))
             torch.backends.cudnn.benchmark = True
             fastest = "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
             device = "cuda"
@@ -41,7 +43,8 @@ class Hardware:
     @property
     def loader_workers(self) -> int:
         # On a CPU, loading is about 1% of a step, and a worker would take a core from the model.
-        return min(core_count() - 1, 12) if self.on_gpu else 0
+        cores = max(1, core_count() // int(os.environ.get("LOCAL_WORLD_SIZE", "1")))
+        return min(cores - 1, 12) if self.on_gpu else 0
 
     def compiling_pays(self, steps: int) -> bool:
         return (
@@ -64,3 +67,12 @@ class Hardware:
             else f"{torch.get_num_threads()} CPU threads"
         )
         return f"{where}, {self.precision}"
+
+
+def require_gpus(count: int) -> None:
+    """A cluster can drop a request for GPUs without a word, and a CPU would then take days."""
+    if count and (found := torch.cuda.device_count()) < count:
+        raise UserError(
+            f"This step was promised {count} GPUs, and torch finds {found}. Check the backend's "
+            "release, the node's driver and `gpu` in pipelines/cluster.yaml."
+        )

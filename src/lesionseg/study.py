@@ -3,12 +3,18 @@
 import os
 import subprocess
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from lesionseg.mirror import Mirror
 
 
 @dataclass(frozen=True)
 class Study:
     root: Path
+    prefix: str | None = None  # in S3, where the state is kept if `root` does not last
 
     @classmethod
     def of(cls, params: Path) -> "Study":
@@ -28,6 +34,12 @@ class Study:
     def state(self) -> Path:
         return self.root / ".lesionseg"
 
+    @cached_property
+    def mirror(self) -> "Mirror":
+        from lesionseg.mirror import Mirror  # `lesionseg --help` should not wait for its imports
+
+        return Mirror(self.root, self.prefix)
+
     @property
     def unpacked(self) -> Path:
         return self.state / "unpacked"
@@ -40,7 +52,9 @@ class Study:
         return self.root / Path(path).expanduser()
 
     def commit(self) -> str | None:
-        """The git commit that is checked out, if there is one."""
+        """The git commit that is checked out, or that this container was built from."""
+        if baked := os.environ.get("LESIONSEG_COMMIT"):
+            return baked
         try:
             command = ["git", "rev-parse", "--verify", "HEAD"]
             return subprocess.check_output(

@@ -1,5 +1,7 @@
 """Messages and progress bars. They go to standard error, which leaves standard output to data."""
 
+import os
+
 from rich.console import Console
 from rich.progress import (
     BarColumn,
@@ -12,6 +14,7 @@ from rich.progress import (
 
 # File names may look like Rich's markup or emoji codes.
 console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
+console.quiet = "TORCHELASTIC_RUN_ID" in os.environ and os.environ["RANK"] != "0"  # one voice
 say = console.print
 
 

@@ -1,10 +1,7 @@
-import contextlib
+import base64
 import io
-import os
-import signal
-import socket
-import subprocess
-import time
+import re
+import sys
 
 import mlflow.pyfunc
 import pandas as pd
@@ -13,8 +10,9 @@ import requests
 from mlflow import MlflowClient
 from PIL import Image
 
+from lesionseg.api import Model
 from lesionseg.inference.bundle import Bundle
-from tests.support import lesionseg, read_json, write_params
+from tests.support import lesionseg, read_json, serving, shell, write_params
 
 
 def register(finished, study):
@@ -73,29 +71,9 @@ def test_training_reports_as_it_goes(finished):
 
 @pytest.fixture
 def server(tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    command = [
-        "mlflow",
-        "server",
-        "--port",
-        str(port),
-        "--workers",
-        "1",
-        "--backend-store-uri",
-        "sqlite:///server.db",
-    ]
-    quiet = os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
-    with subprocess.Popen(command, cwd=tmp_path, env=quiet, start_new_session=True) as process:
-        try:
-            for _ in range(600):
-                with contextlib.suppress(requests.ConnectionError):
-                    if requests.get(f"http://127.0.0.1:{port}/health", timeout=60).ok:
-                        break
-                time.sleep(0.2)
-            yield f"http://127.0.0.1:{port}"
-        finally:
-            os.killpg(process.pid, signal.SIGKILL)
+    command = ["mlflow", "server", "--workers", "1", "--backend-store-uri", "sqlite:///server.db"]
+    with serving(tmp_path, *command, MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false") as address:
+        yield address
 
 
 def test_a_labs_photographs_reach_a_server_only_when_asked(finished, tmp_path, server):
@@ -115,3 +93,54 @@ def test_a_labs_photographs_reach_a_server_only_when_asked(finished, tmp_path, s
     write_params(tmp_path, tracking={"uri": server, "upload_photographs": True})
     register(finished, tmp_path)
     assert len(list(tmp_path.glob("mlartifacts/**/*.jpg"))) == 5
+
+
+@pytest.fixture(scope="module")
+def registered(finished, tmp_path_factory):
+    study = tmp_path_factory.mktemp("registered")
+    write_params(study)
+    registry = register(finished, study)["registry"]
+    return registry, MlflowClient(registry, registry).get_model_version("lesionseg", "1")
+
+
+def test_a_version_carries_its_card(registered, finished):
+    metrics = read_json(finished / "outputs/evaluate/metrics.json")["val"]
+    card = registered[1].description
+    assert f"{metrics['jaccard']:.4f} ({metrics['ci95']['jaccard']['low']:.3f} to" in card
+    assert all(part in card for part in ("custom data", "0 kept", "not a medical device", "MIT"))
+
+
+WITH_ONLY_ITS_REQUIREMENTS = """
+import sys
+sys.modules.update(dict.fromkeys(["lesionseg", "torch", "timm", "rich", "onnx", "onnxruntime"]))
+import mlflow.pyfunc
+model = mlflow.pyfunc.load_model(sys.argv[1])
+print(*model.predict(model.input_example).columns, "openvino_telemetry" in sys.modules)
+"""
+
+
+def test_the_model_loads_without_lesionseg_or_torch_and_calls_nobody(registered, tmp_path):
+    output = shell(tmp_path, sys.executable, "-c", WITH_ONLY_ITS_REQUIREMENTS, registered[1].source)
+    assert output.splitlines()[-1] == "mask area confidence review False"
+
+
+def test_the_server_gives_the_apis_mask_and_outlives_bad_requests(registered, finished, tmp_path):
+    photograph = (finished / "data/photos/images/0.jpg").read_bytes()
+    command = ["mlflow", "models", "serve", "--env-manager", "local"]
+    command += ["--model-uri", "models:/lesionseg@challenger"]
+    with serving(tmp_path, *command, MLFLOW_TRACKING_URI=registered[0]) as address:
+
+        def post(*images):
+            body = {"dataframe_records": [{"image": image} for image in images]}
+            return requests.post(f"{address}/invocations", json=body, timeout=60)
+
+        good = base64.b64encode(photograph).decode()
+        for bad, cause in [(good[:2000], "cut short"), ("AAAA", "not an image"), ("", "empty")]:
+            reply = post(good, bad)
+            assert reply.status_code == 400
+            assert re.search(f"image 2: .*{cause}", reply.json()["message"])
+        assert {post(bad).status_code for bad in (None, 7, "not base64!", ["a"])} == {400}
+        (answer,) = post(good).json()["predictions"]
+    expected = Model(finished / "outputs/export").predict(photograph)
+    assert base64.b64decode(answer["mask"]) == expected.png()
+    assert (answer["area"], answer["review"]) == (expected.area, expected.review)

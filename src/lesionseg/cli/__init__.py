@@ -100,6 +100,20 @@ def train(params_file: ParamsFile = PARAMS, prepared: Input = PREPARED, out: Out
 
 
 @app.command()
+def train_job(
+    state: Annotated[str, typer.Option(help="An s3:// prefix, or a folder that all nodes share.")],
+    gpus: Annotated[int, typer.Option(help="Fail if a node has fewer.")] = 0,
+    params_file: ParamsFile = PARAMS,
+) -> None:
+    """Steps 1 to 3 on the nodes of a `torchrun`, keeping the result in STATE."""
+    params, _ = _open_study(params_file)
+    from lesionseg.steps.cluster.one_model import train_job
+    from lesionseg.terminal import say
+
+    say(f"The trained model is in {train_job(params, state, gpus)}")
+
+
+@app.command()
 def evaluate(
     params_file: ParamsFile = PARAMS,
     prepared: Input = PREPARED,

@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Iterator
+from typing import Any
 
 import deflate
 import numpy as np
@@ -54,7 +55,7 @@ def without_repeated_rows(content: bytes, max_pixels: int) -> tuple[bytes, NDArr
 
 def grey_png(rows: NDArray[np.uint8], level: int, text: bytes = b"") -> bytes:
     """An 8-bit grey PNG of rows that each start with their filter's number."""
-    chunks = {
+    chunks: dict[bytes, Any] = {
         b"IHDR": struct.pack(">II", rows.shape[1] - 1, len(rows)) + _PLAIN_GREY,
         **({b"tEXt": text} if text else {}),
         b"IDAT": deflate.zlib_compress(rows.reshape(-1).data, level),

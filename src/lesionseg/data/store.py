@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -71,7 +71,7 @@ class Store:
 
     def divide(self, parts: Mapping[Path, Sequence[int]], **about: object) -> None:
         """Move the images at these positions into new stores, which uses this one's pixels up."""
-        places = {}
+        places: dict[int, tuple[BinaryIO, int]] = {}
         with ExitStack() as stack:
             for folder, positions in parts.items():
                 self._write_all_but_pixels(folder, positions, about)

@@ -20,9 +20,9 @@ def to_mask(
 def confidence(logits: NDArray[np.float32], threshold: float) -> float:
     """The Jaccard between a strict outline and a lenient one. Finding no lesion gives 0."""
     strict, lenient = (
-        np.count_nonzero(logits > _logit(threshold) + shift) for shift in (_DOUBT, -_DOUBT)
+        int((logits > _logit(threshold) + shift).sum()) for shift in (_DOUBT, -_DOUBT)
     )
-    return float(strict / max(1, lenient))
+    return strict / max(1, lenient)
 
 
 def _logit(probability: float) -> float:

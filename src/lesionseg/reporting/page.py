@@ -51,3 +51,11 @@ def write_page(path: Path, **content: object) -> None:
         partial.write_text(
             environment.get_template("report.html.jinja").render(content), encoding="utf-8"
         )
+
+
+def picture_page(jpegs: Sequence[Path]) -> str:
+    """A self-contained page of these pictures, one below another."""
+    sources = (embedded(file.read_bytes(), "jpeg") for file in jpegs)
+    return "\n".join(
+        ["<!doctype html>", *(f'<p><img alt="" src="{data}"></p>' for data in sources)]
+    )

@@ -61,10 +61,14 @@ def _obtain(use: Use, seed: int, study: Study, out: Path) -> dict[str, Any]:
     }
 
 
+def download_folder(use: Use, address: str, study: Study) -> Path:
+    return study.state / "downloads" / f"{use.config.name}-{hash_json(address)[:8]}"
+
+
 def _fetch(use: Use, address: str, study: Study) -> tuple[Path, list[str]]:
     from lesionseg.data import remote, transfer  # slow to import, and local sources need neither
 
-    folder = study.state / "downloads" / f"{use.config.name}-{hash_json(address)[:8]}"
+    folder = download_folder(use, address, study)
     archives = sources.published_archives(use, address)
     with exclusive(folder, wait=True):
         if archives and use.config.verify:

@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
-from timm.models import get_pretrained_cfg, list_pretrained
+from timm.models import get_pretrained_cfg_value, list_pretrained
 
 from lesionseg.data.store import Store
 from lesionseg.errors import UserError
@@ -141,4 +141,5 @@ def _review_rule(rows: list[dict[str, str]]) -> dict[str, float]:
 
 def _licence(weights: str | None) -> str | None:
     """Known for timm's named weights, and not for a file."""
-    return get_pretrained_cfg(weights).license if weights in list_pretrained() else None
+    known = weights is not None and weights in list_pretrained()
+    return get_pretrained_cfg_value(str(weights), "license") if known else None

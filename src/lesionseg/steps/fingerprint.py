@@ -14,6 +14,15 @@ from lesionseg.study import Study
 
 
 def fingerprint(params: Params, study: Study, parent: Bundle | None, out: Path) -> None:
+    notes = fingerprints(params, study, parent)
+    with staged_folder(out, [f"{step}.json" for step in notes]) as folder:
+        for step, note in notes.items():
+            write_json(folder / f"{step}.json", note)
+
+
+def fingerprints(
+    params: Params, study: Study, parent: Bundle | None
+) -> dict[str, dict[str, object]]:
     data, network = params.data, params.model.network
     inputs: dict[str, dict[str, object]] = {
         "download": {
@@ -29,8 +38,7 @@ def fingerprint(params: Params, study: Study, parent: Bundle | None, out: Path) 
         "export": {},
         "register": {},
     }
-    with staged_folder(out, [f"{step}.json" for step in inputs]) as folder:
-        for step, values in inputs.items():
-            networks = [network.module] if step in ("train", "evaluate", "export") else []
-            code = code_hash(f"lesionseg.steps.{step}", *networks)
-            write_json(folder / f"{step}.json", {"code": code, **values})
+    for step, values in inputs.items():
+        networks = [network.module] if step in ("train", "evaluate", "export") else []
+        values["code"] = code_hash(f"lesionseg.steps.{step}", *networks)
+    return inputs

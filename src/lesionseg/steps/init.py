@@ -9,7 +9,7 @@ from lesionseg.errors import UserError
 from lesionseg.terminal import say
 
 # In a checkout these are links to the repository's own files, and in a wheel they are copies.
-_TEMPLATE = Path(__file__).parents[1] / "template"
+TEMPLATE = Path(__file__).parents[1] / "template"
 _FILES = {
     "study-dvc.yaml": "dvc.yaml",
     "params.yaml": "params.yaml",
@@ -30,7 +30,7 @@ def init(folder: Path) -> None:
         raise UserError("DVC needs git, which is not installed. Install it and run this again.")
     for source, name in _FILES.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(_TEMPLATE / source, folder / name)
+        shutil.copyfile(TEMPLATE / source, folder / name)
 
     def run(*command: str) -> None:
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
@@ -39,8 +39,8 @@ def init(folder: Path) -> None:
 
     run("git", "init")
     run(sys.executable, "-m", "dvc", "init")
-    shutil.copyfile(_TEMPLATE / "dvc-config", folder / ".dvc" / "config")
-    shutil.copyfile(_TEMPLATE / "dvcignore", folder / ".dvcignore")
+    shutil.copyfile(TEMPLATE / "dvc-config", folder / ".dvc" / "config")
+    shutil.copyfile(TEMPLATE / "dvcignore", folder / ".dvcignore")
     # `dvc exp run` needs a commit and an author. Only our files go in: photographs may lie here.
     try:
         run("git", "var", "GIT_COMMITTER_IDENT")

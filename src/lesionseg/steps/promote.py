@@ -86,10 +86,10 @@ def rollback(connection: Connection, name: str) -> None:
     previous = aliases.predecessor(holder) if holder else None
     if holder is None or previous is None:
         raise UserError(f"'{name}' has no earlier champion to go back to.")
-    _keep_real_model(
-        *(fetch_bundle(connection, f"models:/{name}/{number}") for number in (holder, previous)),
-        previous,
+    champion, earlier = (
+        fetch_bundle(connection, f"models:/{name}/{v}") for v in (holder, previous)
     )
+    _keep_real_model(champion, earlier, previous)
     aliases.restore(previous, replacing=holder)
     say(f"Version {previous} is models:/{name}@{CHAMPION} again, in place of version {holder}.")
 

@@ -1,6 +1,7 @@
 """Step 3: train the network, resuming if this very run was interrupted."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -30,8 +31,10 @@ from lesionseg.study import Study
 from lesionseg.terminal import say
 from lesionseg.training.config import TrainConfig
 from lesionseg.training.loop import fit
+from lesionseg.training.team import Team
 
-_OUTPUTS = (layout.WEIGHTS, layout.SEEN, "record.json", "history.csv", "validation.jpg")
+# The record is last, so that a mirrored copy which has one is whole.
+_OUTPUTS = (layout.WEIGHTS, layout.SEEN, "history.csv", "validation.jpg", "record.json")
 
 
 def _untracked(*_: object) -> None:
@@ -50,77 +53,95 @@ def train(
 ) -> None:
     """`parent` is the model to fine-tune. `track` is told the record, status and overlays.
 
-    With `reuse`, nothing is done if `out` already holds this very run.
+    With `reuse`, nothing is done if `out` already holds this very run. Under `torchrun`, every
+    process calls this, and the first writes `out`.
     """
-    training, validation = _open_stores(prepared, config)
+    stores = _open_stores(prepared, config)
     hardware = Hardware.choose(config.device, config.precision)
-    weights = None if parent else config.encoder_weights(network.network, study)
-    data = {
-        "name": training.index["dataset"],
-        "description": training.index["description"],
-        "hash": training_data_hash(training, validation),
-    }
-    record: dict[str, Any] = {
-        "model": network.model_dump(mode="json"),
-        "train": config.model_dump(mode="json"),
-        "data": data,
-        "encoder_weights": None if parent else config.weights_identity(network.network, study),
-        "parent": parent and parent.hash,
-        "code_hash": code_hash(__name__, network.network.module),
-    }
-    record |= {
-        "key": hash_json(record),
-        "lesionseg": __version__,
-        "git_commit": study.commit(),
-        "hardware": hardware.describe(),
-        "history": [],
-    }
-    earlier = out / "record.json"
-    if reuse and earlier.exists() and read_json(earlier)["key"] == record["key"]:
-        say(f"{out} is already trained.")
-        return
+    record = describe(network, config, study, prepared, parent)
     checkpoint = study.state / "checkpoints" / f"{record['key'][:16]}.pt"
 
-    with staged_folder(out, _OUTPUTS) as folder, exclusive(checkpoint, wait=True):
+    def is_done() -> bool:
+        earlier = out / "record.json"
+        return reuse and earlier.exists() and read_json(earlier)["key"] == record["key"]
+
+    def on_epoch(history: list[dict[str, float]]) -> None:
+        study.mirror.keep_soon(checkpoint)
+        track(record | {"history": history})
+
+    with Team.joined(hardware) as team:
+        if team.from_leader(is_done):
+            say(f"{out} is already trained.")
+            return
+        if len(set(team.gather([record["key"]]))) > 1:
+            raise UserError("The nodes differ in their settings, data or code. Give them the same.")
         torch.manual_seed(config.seed)
-        model = _load_parent(parent, network) if parent else segmenter.build(network, weights)
-        say(
-            f"Training {network.name} on {data['description']} ({len(training)} images) with "
-            f"{hardware.describe()}."
-        )
-        track(record)
-        try:
-            outcome = fit(
-                model,
-                training,
-                validation,
-                config,
-                hardware,
-                checkpoint,
-                on_epoch=lambda history: track(record | {"history": history}),
-            )
-        except BaseException:
-            track(record, "FAILED")
-            raise
+        if parent:
+            model = _load_parent(parent, network)
+        else:
+            model = segmenter.build(network, config.encoder_weights(network.network, study))
+        run = partial(fit, model, *stores, config, hardware, checkpoint, on_epoch, team)
+        if not team.leads:
+            run()
+            return
+
         record |= {
-            "history": outcome.history,
-            "best_epoch": outcome.best_epoch,
-            "seconds": round(outcome.seconds, 1),
+            "lesionseg": __version__,
+            "git_commit": study.commit(),
+            "hardware": f"{team.size} x " * (team.size > 1) + hardware.describe(),
+            "history": [],
         }
-        model.load_state_dict(outcome.best_weights)
-        segmenter.save_weights(outcome.best_weights, folder / layout.WEIGHTS)
-        write_json(folder / layout.SEEN, _seen(training, validation, parent))
-        write_json(folder / "record.json", record)
-        write_csv(
-            folder / "history.csv", [row | {"data": data["description"]} for row in outcome.history]
-        )
-        _save_samples(model, validation, hardware, folder / "validation.jpg")
-        track(record, "FINISHED", folder / "validation.jpg")
-    checkpoint.unlink(missing_ok=True)
+        with staged_folder(out, _OUTPUTS) as folder, exclusive(checkpoint, wait=True):
+            say(
+                f"Training {network.name} on {record['data']['description']} "
+                f"({len(stores[0])} images) with {record['hardware']}."
+            )
+            study.mirror.restore(checkpoint)
+            track(record)
+            try:
+                outcome = run()
+            except BaseException:
+                track(record, "FAILED")
+                raise
+            record |= {
+                "history": outcome.history,
+                "best_epoch": outcome.best_epoch,
+                "seconds": round(outcome.seconds, 1),
+            }
+            model.load_state_dict(outcome.best_weights)
+            segmenter.save_weights(outcome.best_weights, folder / layout.WEIGHTS)
+            write_json(folder / layout.SEEN, _seen(*stores, parent))
+            write_json(folder / "record.json", record)
+            about = {"data": record["data"]["description"]}
+            write_csv(folder / "history.csv", [row | about for row in outcome.history])
+            _save_samples(model, stores[1], hardware, folder / "validation.jpg")
+            track(record, "FINISHED", folder / "validation.jpg")
+    study.mirror.keep(*(out / name for name in _OUTPUTS))
+    study.mirror.forget(checkpoint)
     say(
         f"Kept epoch {outcome.best_epoch}, the best on validation. Training took "
         f"{outcome.seconds / 60:.1f} minutes."
     )
+
+
+def describe(
+    network: ModelConfig, config: TrainConfig, study: Study, prepared: Path, parent: Bundle | None
+) -> dict[str, Any]:
+    """All that decides a run's result, and under `key` a hash of it."""
+    training, validation = _open_stores(prepared, config)
+    record = {
+        "model": network.model_dump(mode="json"),
+        "train": config.model_dump(mode="json"),
+        "data": {
+            "name": training.index["dataset"],
+            "description": training.index["description"],
+            "hash": training_data_hash(training, validation),
+        },
+        "encoder_weights": None if parent else config.weights_identity(network.network, study),
+        "parent": parent and parent.hash,
+        "code_hash": code_hash(__name__, network.network.module),
+    }
+    return record | {"key": hash_json(record)}
 
 
 def _open_stores(prepared: Path, config: TrainConfig) -> tuple[Store, Store]:

@@ -11,20 +11,27 @@ from torch.utils.data import DataLoader, Dataset
 
 from lesionseg.data.augment import Augmenter
 from lesionseg.data.store import Store
+from lesionseg.errors import UserError
 from lesionseg.hardware import Hardware
 from lesionseg.training.config import TrainConfig
+from lesionseg.training.team import ALONE, Team
 
 Draw = tuple[int, int, int]  # the epoch, the place within it, and the image
 
 
 class Batches(Dataset[tuple[NDArray[np.uint8], NDArray[np.uint8]]]):
-    def __init__(self, store: Store, config: TrainConfig) -> None:
-        self._store, self._config = store, config
+    def __init__(self, store: Store, config: TrainConfig, team: Team = ALONE) -> None:
+        self._store, self._config, self._team = store, config, team
         self._augment = Augmenter(config.augmentation)
         self._passes = max(1, math.ceil(config.min_epoch_size / len(store)))
-        self._batch_size = min(config.batch_size, self._passes * len(store))
+        self.size = min(config.batch_size, self._passes * len(store))  # over all processes
+        if self.size < team.size:
+            raise UserError(
+                f"A batch of {self.size} images cannot be shared among {team.size} processes. "
+                "Raise train.batch_size, or use fewer."
+            )
         # Whole batches only: a small last one gives noisy BN statistics and a second compilation.
-        self.per_epoch = self._passes * len(store) // self._batch_size
+        self.per_epoch = self._passes * len(store) // self.size
 
     def __getitem__(self, draw: Draw) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
         image = draw[2]
@@ -37,8 +44,9 @@ class Batches(Dataset[tuple[NDArray[np.uint8], NDArray[np.uint8]]]):
             order = [
                 int(i) for _ in range(self._passes) for i in generator.permutation(len(self._store))
             ]
-            for start in range(0, self.per_epoch * self._batch_size, self._batch_size):
-                yield [(epoch, at, order[at]) for at in range(start, start + self._batch_size)]
+            for start in range(0, self.per_epoch * self.size, self.size):
+                places = self._team.share(range(start, start + self.size))
+                yield [(epoch, at, order[at]) for at in places]
 
     def stream(self, first_epoch: int, hardware: Hardware) -> Iterator[list[Tensor]]:
         """Every remaining batch in one stream, so that workers load ahead during validation."""

@@ -113,6 +113,10 @@ class TrainConfig(Section):
             return network.weights
         if self.pretrained == "paper":
             return network.paper_weights or network.weights
+        if self.pretrained.startswith("s3://"):
+            from lesionseg.mirror import fetch_file
+
+            return fetch_file(self.pretrained, study.state / "weights")
         file = study.resolve(self.pretrained)
         return file if file.is_file() else self.pretrained
 

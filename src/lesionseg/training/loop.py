@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -22,6 +23,7 @@ from lesionseg.terminal import progress, say
 from lesionseg.training.batches import Batches
 from lesionseg.training.checkpoints import load_checkpoint, save_checkpoint
 from lesionseg.training.config import TrainConfig
+from lesionseg.training.team import ALONE, Team
 from lesionseg.training.updater import Updater
 
 Epoch = dict[str, float]
@@ -46,12 +48,16 @@ def fit(
     hardware: Hardware,
     checkpoint: Path,
     on_epoch: Callable[[list[Epoch]], None],
+    team: Team = ALONE,
 ) -> Outcome:
-    """Train, from `checkpoint` if it exists. It is written again after every epoch."""
-    batches = Batches(train, config)
+    """Train, from `checkpoint` if it exists. It is written again after every epoch.
+
+    Only the team's leader gets a whole outcome.
+    """
+    batches = Batches(train, config, team)
     steps = config.epochs * batches.per_epoch
-    updater = Updater(model, config, hardware, batches.per_epoch)
-    outcome = _resume(updater, checkpoint)
+    updater = Updater(model, config, hardware, batches.per_epoch, team)
+    outcome = _resume(updater, team.from_leader(lambda: load_checkpoint(checkpoint)))
     first_epoch = len(outcome.history)
     stream = batches.stream(first_epoch, hardware)
     started = time.monotonic() - outcome.seconds
@@ -59,11 +65,16 @@ def fit(
     with progress() as bar:
         task = bar.add_task("Training", total=steps, completed=first_epoch * batches.per_epoch)
         for epoch in range(first_epoch, config.epochs):
+            # Dropout then needs no saved state, on any device or number of processes.
+            torch.manual_seed(hash((config.seed, epoch, team.rank)))
+            todo = islice(stream, batches.per_epoch)
             row: Epoch = {"epoch": epoch + 1}
             row |= _train_epoch(
-                updater, islice(stream, batches.per_epoch), hardware, lambda: bar.advance(task)
+                updater, todo, batches.size, hardware, team, lambda: bar.advance(task)
             )
-            row |= _validate(model, val, hardware)
+            row |= _validate(model, val, hardware, team)
+            if not team.leads:
+                continue
 
             if all(row["val_jaccard"] >= earlier["val_jaccard"] for earlier in outcome.history):
                 outcome.best_epoch = epoch + 1
@@ -78,8 +89,7 @@ def fit(
     return outcome
 
 
-def _resume(updater: Updater, checkpoint: Path) -> Outcome:
-    state = load_checkpoint(checkpoint)
+def _resume(updater: Updater, state: dict[str, Any] | None) -> Outcome:
     if state is None:
         return Outcome()
     updater.load_state_dict(state["updater"])
@@ -91,14 +101,16 @@ def _resume(updater: Updater, checkpoint: Path) -> Outcome:
 def _train_epoch(
     updater: Updater,
     batches: Iterable[list[Tensor]],
+    batch_size: int,
     hardware: Hardware,
+    team: Team,
     on_step: Callable[[], None],
 ) -> Epoch:
     updater.model.train()
     total, counts = torch.zeros((), device=hardware.device), []
     for step, batch in enumerate(batches, start=1):
         pixels, masks = (tensor.to(hardware.device, non_blocking=True) for tensor in batch)
-        loss, logits = updater.step(pixels, masks)
+        loss, logits = updater.step(pixels, masks, batch_size)
         total += loss
         truth, predicted = masks.bool(), logits > 0
         counts.append(
@@ -109,9 +121,8 @@ def _train_epoch(
         on_step()
     _require_finite(total.item())
     area = masks[0].numel()
-    means = mean_scores(
-        [scores(both, true, found, area) for both, true, found in torch.cat(counts).tolist()]
-    )
+    everyone = team.gather(torch.cat(counts).tolist())
+    means = mean_scores([scores(both, true, found, area) for both, true, found in everyone])
     return {
         "learning_rate": updater.rate,
         "train_loss": total.item() / step,
@@ -120,14 +131,16 @@ def _train_epoch(
     }
 
 
-def _validate(model: Segmenter, val: Store, hardware: Hardware) -> Epoch:
+def _validate(model: Segmenter, val: Store, hardware: Hardware, team: Team) -> Epoch:
     """Scores at the network's own size: quick, and close enough to rank epochs."""
-    per_image = []
-    for position, logits in enumerate(predict_logits(model, val, hardware)):
+    per_image, positions = [], team.share(range(len(val)))
+    for position, logits in zip(
+        positions, predict_logits(model, val, hardware, positions), strict=True
+    ):
         _require_finite(float(logits.sum()))
         truth, predicted = Outline.of(val.small_mask(position)), Outline.of(logits > 0)
         per_image.append(scores(*count_runs(truth.edges, predicted.edges, truth.total)))
-    means = mean_scores(per_image)
+    means = mean_scores(team.gather(per_image))
     return {"val_dice": means["dice"], "val_jaccard": means["jaccard"]}
 
 

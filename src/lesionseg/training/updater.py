@@ -3,26 +3,46 @@
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from lesionseg.hardware import Hardware
 from lesionseg.models.segmenter import Segmenter
 from lesionseg.training.config import TrainConfig
 from lesionseg.training.losses import segmentation_loss
 from lesionseg.training.schedules import Schedule
+from lesionseg.training.team import ALONE, Team
+
+
+class _Supervised(nn.Module):
+    """DistributedDataParallel follows only `forward`."""
+
+    def __init__(self, model: Segmenter) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, pixels: Tensor) -> list[tuple[float, Tensor]]:
+        return self.model.supervised(pixels)
 
 
 class Updater:
     def __init__(
-        self, model: Segmenter, config: TrainConfig, hardware: Hardware, steps_per_epoch: int
+        self,
+        model: Segmenter,
+        config: TrainConfig,
+        hardware: Hardware,
+        steps_per_epoch: int,
+        team: Team = ALONE,
     ) -> None:
         self.model = model.to(hardware.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self._config, self._hardware = config, hardware
+        self._config, self._hardware, self._team = config, hardware, team
         self._schedule = Schedule(config, steps_per_epoch)
         self.rate = self._schedule.rate()
         steps = config.epochs * steps_per_epoch
-        compiled = hardware.compiling_pays(steps) if config.compile is None else config.compile
-        self._forward = torch.compile(model.supervised) if compiled else model.supervised
+        # Synchronised BN would cut a compiled graph into a piece per layer.
+        pays = team.size == 1 and hardware.compiling_pays(steps)
+        forward = team.replicate(_Supervised(self.model))
+        compiled = pays if config.compile is None else config.compile
+        self._forward = torch.compile(forward) if compiled else forward
         # Without weight decay, AdamW is the paper's Adam. Biases and BN scales never decay.
         groups: list[dict[str, Any]] = [
             {"params": [p for p in model.parameters() if p.ndim > 1]},
@@ -36,23 +56,31 @@ class Updater:
         )
         self._scaler = torch.GradScaler(hardware.device.type, enabled=hardware.precision == "fp16")
 
-    def step(self, pixels: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
-        """Learn from one batch, already on the device. Returns its loss and logits."""
+    def step(
+        self, pixels: Tensor, masks: Tensor, batch_size: int | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """Learn from images that are already on the device. Returns the loss and their logits.
+
+        In a team they are this process's share of `batch_size`, and the loss is the whole batch's.
+        """
         self.rate = self._schedule.rate()
         for group in self._optimiser.param_groups:
             group["lr"] = self.rate
-        with self._hardware.autocast():
+        with self._hardware.autocast(), self._team.synchronised_batch_norm():
             outputs = self._forward(pixels)
         weights = self._config.bce_weight, self._config.dice_weight
         loss = torch.stack(
             [share * segmentation_loss(logits, masks, *weights) for share, logits in outputs]
         ).sum()
+        # Gradients are averaged over processes, whose shares may be unequal.
+        loss = loss * (self._team.size * len(pixels) / (batch_size or len(pixels)))
         self._scaler.scale(loss).backward()
         self._scaler.step(self._optimiser)
         self._scaler.update()
         self._optimiser.zero_grad()
-        self._schedule.advance(loss.detach())
-        return loss.detach(), outputs[0][1].detach()
+        loss = self._team.mean(loss.detach())
+        self._schedule.advance(loss)
+        return loss, outputs[0][1].detach()
 
     def state_dict(self) -> dict[str, Any]:
         return {
@@ -60,7 +88,6 @@ class Updater:
             "optimiser": self._optimiser.state_dict(),
             "scaler": self._scaler.state_dict(),
             "schedule": self._schedule.state,
-            "random": torch.get_rng_state(),
         }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
@@ -69,4 +96,3 @@ class Updater:
         if state["scaler"]:  # empty if the run began on hardware that needs none
             self._scaler.load_state_dict(state["scaler"])
         self._schedule.state = state["schedule"]
-        torch.set_rng_state(state["random"])

@@ -12,6 +12,14 @@ _REPORT_TEMPLATE = PACKAGE / "reporting" / "report.html.jinja"
 
 
 def fingerprint(plan: Plan, study: Study) -> None:
+    notes = fingerprints(plan, study)
+    names = {name.split("/")[0] if "/" in name else f"{name}.json" for name in notes}
+    with staged_folder(paths.FINGERPRINTS, names) as folder:
+        for name, note in notes.items():
+            write_json(folder / f"{name}.json", note)
+
+
+def fingerprints(plan: Plan, study: Study) -> dict[str, object]:
     notes: dict[str, object] = {}
     for dataset in DATASETS:
         data = plan.data(dataset)
@@ -45,8 +53,4 @@ def fingerprint(plan: Plan, study: Study) -> None:
     ]
     diagnoses = [hash_file(study.resolve(file)) for file in plan.settings.diagnoses]
     notes["report"] = [code_hash(f"{_STAGES}.report"), hash_file(_REPORT_TEMPLATE), diagnoses]
-
-    names = {name.split("/")[0] if "/" in name else f"{name}.json" for name in notes}
-    with staged_folder(paths.FINGERPRINTS, names) as folder:
-        for name, note in notes.items():
-            write_json(folder / f"{name}.json", note)
+    return notes

@@ -20,6 +20,7 @@ from lesionseg.terminal import say
 
 Rows = dict[str, Row]  # by the key that published.yaml knows each row by
 Describe = Callable[[Experiment], Row]
+_SPLIT_DATASETS = ("isic2017", "isic2016", "ph2")
 
 
 def _title(experiment: Experiment) -> Row:
@@ -50,7 +51,7 @@ def _rates(experiment: Experiment) -> Row:
 
 def _splits(plan: Plan) -> tuple[Rows, str]:
     rows, notes = {}, ["Counted from the manifests that `prepare` wrote."]
-    for dataset in ("isic2017", "isic2016", "ph2"):
+    for dataset in _SPLIT_DATASETS:
         rows[dataset] = {"Dataset": Cell(TITLES[dataset])}
         folder, counts = paths.prepared(dataset, plan.sizes(dataset)[0]), None
         if plan.data(dataset):
@@ -171,15 +172,30 @@ def _costs(
 @dataclass(frozen=True)
 class Layout:
     subject: str
-    build: Callable[[Plan], tuple[Rows, str]]
+    build: "partial[tuple[Rows, str]]"  # it takes the plan
     quotes: bool = False  # whether it also has rows from other papers
+
+    @property
+    def is_of_costs(self) -> bool:
+        return self.build.func is _costs
+
+    def experiments(self, plan: Plan) -> list[Experiment]:
+        """Those that must be trained and scored first."""
+        given = self.build.keywords
+        return plan.of_groups(given["dataset"], *given["groups"]) if "dataset" in given else []
+
+    def datasets(self, plan: Plan) -> set[str]:
+        """Those that must be prepared first."""
+        if self.build.func is _splits:
+            return set(_SPLIT_DATASETS)
+        return {name for e in self.experiments(plan) for name in (e.dataset, e.trained_on)}
 
 
 _ALL = ("compared", "proposed")
 _ABLATION = ("ablation", "proposed")
 _MSFA = ("msfa-compared", "msfa")
 LAYOUTS = {
-    "res-cdd-table-1": Layout("the datasets' splits", _splits),
+    "res-cdd-table-1": Layout("the datasets' splits", partial(_splits)),
     "res-cdd-table-2": Layout("each network's settings", partial(_settings, groups=_ALL)),
     "res-cdd-table-3": Layout(
         "networks on ISIC-2017", partial(_scores, dataset="isic2017", groups=_ALL)
@@ -233,10 +249,14 @@ LAYOUTS = {
 }
 
 
-def table(plan: Plan, name: str) -> None:
+def layout_of(name: str) -> Layout:
     if name not in LAYOUTS:
         raise UserError(unknown("table", name, LAYOUTS))
-    layout = LAYOUTS[name]
+    return LAYOUTS[name]
+
+
+def table(plan: Plan, name: str) -> None:
+    layout = layout_of(name)
     published = read_yaml(plan.folder / "published.yaml").get(name, {})
     rows, caption = layout.build(plan)
     for key, row in rows.items():

@@ -14,7 +14,7 @@ def train(plan: Plan, experiment: Experiment, connection: Connection) -> None:
     prepared = paths.prepared(experiment.trained_on, config.size)
     outs = [paths.seed(paths.models(experiment), number) for number in range(plan.settings.seeds)]
     for number, out in enumerate(outs):
-        seeded = config.model_copy(update={"seed": config.seed + number})
+        seeded = experiment.seeded(number).train
         track = LiveRun(connection).update
         train_step.train(model, seeded, connection.study, prepared, out, track=track, reuse=True)
     for surplus in set(paths.models(experiment).glob("seed-*")) - set(outs):

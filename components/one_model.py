@@ -1,0 +1,157 @@
+"""The components that make one model."""
+
+# mypy: allow-untyped-decorators
+
+from typing import NamedTuple
+
+from kfp.dsl import HTML, Artifact, Dataset, Input, Markdown, Metrics, Model, Output
+
+from components import component
+
+
+@component
+def plan(
+    dataset: str,
+    source: str,
+    model: str,
+    recipe: str,
+    epochs: int,
+    seed: int,
+    pretrained: str,
+    name: str,
+    mlflow_uri: str,
+    overrides: str,
+    state: str,
+) -> NamedTuple(  # type: ignore[valid-type]
+    "Jobs", download=str, prepare=str, train=str, evaluate=str, export=str, register=str
+):
+    """Checks the form, and notes the code and the source's listing for the cache."""
+    from collections import namedtuple
+
+    from lesionseg.steps.cluster import one_model
+
+    weights = {"": None, "true": True, "false": False}.get(pretrained.lower(), pretrained)
+    form = {
+        "data": {"name": dataset, "source": source or None},
+        "model": {"name": model},
+        "train": {"recipe": recipe, "epochs": epochs or None, "seed": seed, "pretrained": weights},
+        "tracking": {"uri": mlflow_uri or None},
+        "register": {"name": name},
+    }
+    jobs = one_model.plan(form, overrides, state)
+    return namedtuple("Jobs", jobs)(**jobs)
+
+
+@component
+def download(job: str, raw: Output[Dataset]) -> None:
+    from pathlib import Path
+
+    from lesionseg.steps.cluster import one_model
+
+    one_model.download(job, Path(raw.path))
+
+
+@component
+def prepare(
+    job: str, raw: Input[Dataset], prepared: Output[Dataset], audit: Output[Metrics]
+) -> None:
+    from pathlib import Path
+
+    from lesionseg.steps.cluster import one_model
+
+    found = one_model.prepare(job, Path(raw.path), Path(prepared.path))
+    for split, count in found["counts"].items():
+        audit.log_metric(f"{split}_images", count)
+    for kind in ("duplicates", "across_splits", "empty_masks"):
+        audit.log_metric(kind, len(found[kind]))
+
+
+@component
+def train(
+    job: str, gpus: int, prepared: Input[Dataset], trained: Output[Model], summary: Output[Metrics]
+) -> None:
+    from pathlib import Path
+
+    from lesionseg.steps.cluster import one_model
+
+    record = one_model.train(job, gpus, Path(prepared.path), Path(trained.path))
+    summary.log_metric("data", record["data"]["description"])
+    summary.log_metric("seconds", record["seconds"])
+    for name, value in record["history"][record["best_epoch"] - 1].items():
+        summary.log_metric(name, value)
+
+
+@component
+def evaluate(
+    job: str,
+    gpus: int,
+    prepared: Input[Dataset],
+    trained: Input[Model],
+    evaluated: Output[Artifact],
+    scores: Output[Metrics],
+    overlays: Output[HTML],
+) -> None:
+    from pathlib import Path
+
+    from lesionseg.reporting.page import picture_page
+    from lesionseg.steps.cluster import one_model
+    from lesionseg.tracking.runs import flatten
+
+    out = Path(evaluated.path)
+    metrics = one_model.evaluate(job, gpus, Path(prepared.path), Path(trained.path), out)
+    for name, value in flatten(metrics).items():
+        if ".ci95." not in name or ".ci95.jaccard." in name:
+            scores.log_metric(name, value)
+    Path(overlays.path).write_text(picture_page(sorted(out.glob("overlays/*.jpg"))))
+
+
+@component
+def export(
+    job: str,
+    prepared: Input[Dataset],
+    trained: Input[Model],
+    evaluated: Input[Artifact],
+    bundle: Output[Model],
+    card: Output[Markdown],
+) -> None:
+    from pathlib import Path
+
+    from lesionseg.steps.cluster import one_model
+
+    folders = [Path(artifact.path) for artifact in (prepared, trained, evaluated, bundle)]
+    Path(card.path).write_text(one_model.export(job, *folders), encoding="utf-8")
+
+
+@component
+def register(
+    job: str,
+    bundle: Input[Model],
+    trained: Input[Model],
+    evaluated: Input[Artifact],
+    receipt: Output[Artifact],
+) -> int:
+    from pathlib import Path
+
+    from lesionseg.steps.cluster import one_model
+
+    folders = [Path(artifact.path) for artifact in (bundle, trained, evaluated, receipt)]
+    return one_model.register(job, *folders)
+
+
+@component
+def promote(
+    job: str,
+    version: int,
+    raw: Input[Dataset],
+    prepared: Input[Dataset],
+    decision: Output[Markdown],
+) -> bool:
+    """A refusal is a result, not a failure."""
+    from pathlib import Path
+
+    from lesionseg.steps.cluster import one_model
+
+    promoted, text = one_model.promote(job, version, Path(raw.path), Path(prepared.path))
+    print(text)
+    Path(decision.path).write_text(text, encoding="utf-8")
+    return promoted

@@ -1,0 +1,1 @@
+"""The Kubeflow pipelines. `python -m pipelines --help` lists the commands."""

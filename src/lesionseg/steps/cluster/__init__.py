@@ -1,0 +1,4 @@
+"""The steps as pods run them: each on a fresh disk, with the study's state in object storage.
+
+The Kubeflow components call these. Nothing here imports kfp.
+"""

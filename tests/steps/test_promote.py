@@ -1,0 +1,165 @@
+"""Promotion against a real registry, with small networks that really differ."""
+
+import re
+
+import pytest
+from mlflow import MlflowClient
+
+from lesionseg.api import Model
+from lesionseg.errors import UserError
+from lesionseg.evaluation import promotion
+from lesionseg.evaluation.config import PromoteConfig
+from lesionseg.steps.score import score
+from tests.support import SMALL_NETWORK, lesionseg, run_steps, write_pair, write_params
+
+GOOD = {"size": [64, 64], "epochs": 12, "learning_rate": 0.03, "augmentation": "none"}
+POOR = GOOD | {"epochs": 1, "learning_rate": 1e-6}
+
+
+class Killed(BaseException):
+    pass
+
+
+class Lab:
+    def __init__(self, folder):
+        self.folder = folder
+        (folder / "net.py").write_text(SMALL_NETWORK)
+        uri = f"sqlite:///{folder}/.lesionseg/mlflow.db"
+        self.client = lambda: MlflowClient(uri, uri)
+
+    def make(self, name, train, training=range(16), validation=range(16, 26), **sections):
+        """Leaves the study on this model's data, and its bundle in a folder of that name."""
+        for split, numbers in (("train", training), ("val", validation), ("test", [40, 41])):
+            for n in numbers:
+                write_pair(self.folder / f"in/{name}/{split}", n)
+        self.sections = {
+            "data": {"name": "custom", "source": f"in/{name}"},
+            "model": {"name": "net.py"},
+            "train": train,
+            **sections,
+        }
+        self.set()
+        run_steps(self.folder, "download", "prepare", "train", "evaluate")
+        lesionseg(self.folder, "export", "--out", name)
+
+    def set(self, name="lesionseg", **gate):
+        self.name, gate = name, {"floor": 0.4, "min_images": 5} | gate
+        write_params(self.folder, **self.sections, register={"name": name}, promote=gate)
+
+    def offer(self, bundle, *options):
+        lesionseg(self.folder, "register", "--exported", bundle)
+        lesionseg(self.folder, "promote", *options)
+
+    def champion(self):
+        return int(self.client().get_registered_model(self.name).aliases.get("champion", 0))
+
+    def tags(self, version):
+        return self.client().get_model_version(self.name, version).tags
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    lab = Lab(tmp_path_factory.mktemp("promote"))
+    lab.make("poor", POOR)
+    lab.make("good", GOOD)
+    return lab
+
+
+def test_the_gate_refuses_promotes_is_forced_and_rolls_back(lab):
+    lab.set("life")
+    with pytest.raises(UserError, match="champion is unchanged"):
+        lab.offer("poor")
+    assert (lab.champion(), lab.tags(1)["gate"]) == (0, "refused")
+    assert "Fail: Its Jaccard on 10 validation images" in lab.tags(1)["gate_evidence"]
+
+    for _ in range(2):
+        lab.offer("good")
+        assert (lab.champion(), lab.tags(2)["previous_champion"]) == (2, "none")
+    with pytest.raises(UserError, match="no earlier champion"):
+        lesionseg(lab.folder, "rollback")
+
+    lab.set("life", floor=0)
+    with pytest.raises(UserError, match="champion is unchanged"):
+        lab.offer("poor")
+    assert "Fail: On those it scores" in lab.tags(1)["gate_evidence"]
+    with pytest.raises(UserError, match="needs a reason"):
+        lab.offer("poor", "--force", " ")
+    lab.offer("poor", "--force", "a trial of the rollback")
+    assert (lab.champion(), lab.tags(1)["gate"]) == (1, "forced")
+    assert "a trial of the rollback" in lab.tags(1)["gate_evidence"]
+
+    lesionseg(lab.folder, "rollback")
+    assert lab.champion() == 2
+    assert len(lab.client().search_model_versions("name = 'life'")) == 2
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "log_artifacts",
+        "create_model_version",
+        "set_model_version_tag",
+        "set_registered_model_alias",
+    ],
+)
+def test_stopping_after_any_write_leaves_one_whole_version(lab, monkeypatch, call):
+    lab.set(call)
+    write = getattr(MlflowClient, call)
+
+    def write_and_die(*arguments, **options):
+        write(*arguments, **options)
+        raise Killed
+
+    monkeypatch.setattr(MlflowClient, call, write_and_die)
+    with pytest.raises(Killed):
+        lab.offer("good")
+    monkeypatch.undo()
+    lab.offer("good")
+    assert len(lab.client().search_model_versions(f"name = '{call}'")) == lab.champion() == 1
+    lesionseg(
+        lab.folder, "predict", f"models:/{call}@champion", "in/good/test/images", "--out", call
+    )
+    assert len(list((lab.folder / call).glob("*.png"))) == 2
+
+
+def test_a_champion_of_other_data_is_rescored_on_images_that_it_never_trained_on(lab):
+    lab.set("other")
+    lab.offer("good")
+    # Four of these trained the champion, and four validated it. The size is another too.
+    validation = [12, 13, 14, 15, 16, 17, 18, 19, 30]
+    lab.make("other", GOOD | {"size": [96, 96]}, range(12), validation)
+    lab.set("other", min_images=6, margin=1)
+    with pytest.raises(UserError, match="champion is unchanged"):
+        lab.offer("other")
+    assert "Fail: Neither model was trained on 5 of its 9" in lab.tags(2)["gate_evidence"]
+
+    lab.set("other", margin=1)
+    lab.offer("other")
+    assert lab.champion() == 2
+    assert "rescored" in lab.tags(2)["gate_evidence"]
+    fair = lab.folder / "fair"
+    for number in validation[4:]:
+        write_pair(fair, number)
+    Model(lab.folder / "good").predict_files(fair / "images", lab.folder / "found")
+    expected = score(fair / "masks", lab.folder / "found")["jaccard"]
+    reported = float(re.search(r"the champion (0\.\d+)", lab.tags(2)["gate_evidence"])[1])
+    assert reported == pytest.approx(expected, abs=0.002)
+
+
+def test_a_generated_model_never_displaces_a_real_one(lab):
+    lab.make("drawn", POOR, data={"name": "demo"})
+    lab.set("mixed")
+    lesionseg(lab.folder, "register", "--exported", "drawn")
+    lab.set("mixed-demo")  # a real model under the name that demo models go to
+    lab.offer("good", "--name", "mixed-demo")
+    with pytest.raises(UserError, match="never displaces"):
+        lesionseg(lab.folder, "promote", "--name", "mixed-demo", "--version", 1, "--force", "try")
+    assert lab.champion() == 2
+
+
+def test_an_equal_mean_is_not_enough_when_the_images_disagree():
+    champion, gate = [0.8] * 40, PromoteConfig()
+    assert promotion.no_worse([0.795] * 40, champion, gate).passed
+    assert not promotion.no_worse([0.785] * 40, champion, gate).passed
+    assert not promotion.no_worse([0.6, 1.0] * 20, champion, gate).passed
+    assert not promotion.verified(None).passed
