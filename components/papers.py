@@ -30,8 +30,8 @@ def plan(
     sources = {"isic2016": isic2016, "isic2017": isic2017, "isic2018": isic2018, "ph2": ph2}
     datasets = {name: {"source": source or None} for name, source in sources.items()}
     form = {"budget": budget, "seeds": seeds, "datasets": datasets}
-    work = papers.plan(form, overrides, tables, mlflow_uri, state)
-    return namedtuple("Work", ["job", "trainings"])._make(work)
+    job, trainings = papers.plan(form, overrides, tables, mlflow_uri, state)
+    return namedtuple("Work", ["job", "trainings"])(job, trainings)  # type: ignore[call-arg]
 
 
 @component

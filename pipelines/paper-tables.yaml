@@ -389,8 +389,9 @@ deploymentSpec:
           \ isic2017, \"isic2018\": isic2018, \"ph2\": ph2}\n    datasets = {name:\
           \ {\"source\": source or None} for name, source in sources.items()}\n  \
           \  form = {\"budget\": budget, \"seeds\": seeds, \"datasets\": datasets}\n\
-          \    work = papers.plan(form, overrides, tables, mlflow_uri, state)\n  \
-          \  return namedtuple(\"Work\", [\"job\", \"trainings\"])._make(work)\n\n"
+          \    job, trainings = papers.plan(form, overrides, tables, mlflow_uri, state)\n\
+          \    return namedtuple(\"Work\", [\"job\", \"trainings\"])(job, trainings)\
+          \  # type: ignore[call-arg]\n\n"
         env:
         - name: OMP_NUM_THREADS
           value: '4'

@@ -21,10 +21,14 @@ _DISTRIBUTIONS = {
 _IMPORT = re.compile(r"^ *(?:import ([\w.]+)|from ([\w.]+) import (\([^)]*\)|.*))", re.MULTILINE)
 
 
-@cache
 def _source(module: str) -> str | None:
     if module.endswith(".py"):  # a researcher's own network
         return Path(module).read_text(encoding="utf-8")
+    return _our_source(module)
+
+
+@cache
+def _our_source(module: str) -> str | None:
     top, *parts = module.split(".")
     if top != "lesionseg" or not parts:
         return None

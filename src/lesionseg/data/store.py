@@ -75,8 +75,8 @@ class Store:
         with ExitStack() as stack:
             for folder, positions in parts.items():
                 self._write_all_but_pixels(folder, positions, about)
-                target = stack.enter_context((folder / "pixels.bin").open("wb"))
-                places |= {position: (target, slot) for slot, position in enumerate(positions)}
+                file = stack.enter_context((folder / "pixels.bin").open("wb"))
+                places |= {position: (file, slot) for slot, position in enumerate(positions)}
             # From the end, shrinking as it goes, so that the disk never holds the pixels twice.
             # Within a block it goes forwards, which is the way that disks read ahead.
             source = stack.enter_context((self.folder / "pixels.bin").open("r+b", buffering=0))
