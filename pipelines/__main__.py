@@ -110,7 +110,7 @@ def run(
     local.init(runner, pipeline_root=str(out.resolve()))
     try:
         pipeline(**arguments)
-    except RuntimeError as error:
+    except (RuntimeError, ValueError) as error:  # the second follows a killed container
         raise UserError(f"{error} The cause is above.") from None
 
 

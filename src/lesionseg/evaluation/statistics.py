@@ -16,10 +16,8 @@ _PERMUTATIONS = 9999
 def interval(values: NDArray[np.float64]) -> NDArray[np.float64]:
     """The low and high ends of the mean's 95% percentile bootstrap interval. A row is an image."""
     count, generator = len(values), np.random.default_rng(0)
-    means = [
-        np.bincount(generator.integers(count, size=count), minlength=count) @ values / count
-        for _ in range(_RESAMPLES)
-    ]
+    # Not a matrix product, whose last digit depends on the machine's BLAS.
+    means = [values[generator.integers(count, size=count)].mean(0) for _ in range(_RESAMPLES)]
     return np.percentile(means, [2.5, 97.5], axis=0)
 
 
