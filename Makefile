@@ -1,5 +1,6 @@
 PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
+STUDY ?= .
 DOCKER ?= docker
 COMMIT = $(shell git describe --always --abbrev=40 --dirty --exclude '*')
 IMAGE ?= lesionseg-train:latest
@@ -34,6 +35,8 @@ benchmarks: .venv/installed
 	.venv/bin/python benchmarks/training_step.py
 	.venv/bin/python benchmarks/prepare.py $(LESIONSEG_TEST_DATA)/data
 	.venv/bin/python benchmarks/paper_cost.py
+	.venv/bin/python benchmarks/predict.py $(STUDY)/outputs/export $(LESIONSEG_TEST_DATA)/data
+	.venv/bin/python benchmarks/serving.py $(STUDY) $(LESIONSEG_TEST_DATA)/data
 
 images:
 	$(BUILD) --target train --tag $(IMAGE) .

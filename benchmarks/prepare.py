@@ -4,8 +4,6 @@ Usage: prepare.py FOLDER, where FOLDER holds isic2017-originals and isic2017-sma
 """
 
 import json
-import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -13,26 +11,18 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from timing import LESIONSEG, timed
 
 from lesionseg.data.demo import draw
 
 COPIES_OF_ORIGINALS = 15
 
 
-def timed(study, *command):
-    """A command's seconds and peak gigabytes."""
-    started = time.perf_counter()
-    process = subprocess.Popen(command, cwd=study, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, command
-    return time.perf_counter() - started, usage.ru_maxrss / 1e6
-
-
 def prepare(study, **data):
     params = {"data": {"name": "custom", "source": "photos"} | data, "train": {"recipe": "paper"}}
     (study / "params.yaml").write_text(json.dumps(params))
-    timed(study, sys.executable, "-m", "lesionseg", "download")
-    return timed(study, sys.executable, "-m", "lesionseg", "prepare")
+    timed(study, *LESIONSEG, "download")
+    return timed(study, *LESIONSEG, "prepare")
 
 
 def originals(data, study):

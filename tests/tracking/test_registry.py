@@ -141,6 +141,9 @@ def test_the_server_gives_the_apis_mask_and_outlives_bad_requests(registered, fi
             assert re.search(f"image 2: .*{cause}", reply.json()["message"])
         assert {post(bad).status_code for bad in (None, 7, "not base64!", ["a"])} == {400}
         (answer,) = post(good).json()["predictions"]
+        for body in ({"inputs": {"image": [good]}}, {"instances": [{"image": good}]}):
+            reply = requests.post(f"{address}/invocations", json=body, timeout=60)
+            assert reply.json()["predictions"] == [answer]
     expected = Model(finished / "outputs/export").predict(photograph)
     assert base64.b64decode(answer["mask"]) == expected.png()
     assert (answer["area"], answer["review"]) == (expected.area, expected.review)

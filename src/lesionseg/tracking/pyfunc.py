@@ -3,6 +3,9 @@
 Each registered model carries a copy of this module and of all that it imports.
 """
 
+import base64
+import binascii
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +29,9 @@ class _Model:
         try:
             if not isinstance(image, bytes | bytearray):
                 raise UserError(f"image {number}: not the bytes of a file. In JSON, use base64.")
+            # MLflow decodes base64 in only some forms of request. No image file is valid base64.
+            with suppress(binascii.Error):
+                image = base64.b64decode(image, validate=True)
             found = self._predictor.predict(bytes(image), f"image {number}")
         except UserError as error:  # MLflow's server answers this one with a 400 and its message
             raise MlflowException.invalid_parameter_value(str(error)) from None

@@ -1,0 +1,85 @@
+"""Prediction beside a plain PyTorch script with the unfused network.
+
+Usage: predict.py BUNDLE FOLDER, where FOLDER holds isic2017-originals.
+"""
+
+import statistics
+import sys
+import tempfile
+import timeit
+from pathlib import Path
+
+import numpy as np
+import torch
+from PIL import Image
+from timing import LESIONSEG, timed
+from torch.nn import functional as F
+
+from lesionseg.inference.bundle import WEIGHTS, Bundle
+from lesionseg.inference.predictor import Predictor
+from lesionseg.models import segmenter
+from lesionseg.models.config import ModelConfig
+
+COPIES = (1, 5)
+
+
+def median(work, repeat):
+    return statistics.median(timeit.repeat(work, number=1, repeat=repeat))
+
+
+def load_plain(bundle):
+    return segmenter.load(ModelConfig(**bundle.manifest["model"]), bundle.folder / WEIGHTS)
+
+
+@torch.inference_mode()
+def plain_script(bundle, photographs, out):
+    model = load_plain(bundle)
+    for file in sorted(photographs.iterdir()):
+        image = Image.open(file).convert("RGB")
+        pixels = np.array(image.resize(bundle.size[::-1], Image.Resampling.BILINEAR))
+        logits = model(torch.from_numpy(pixels)[None])
+        mask = F.interpolate(logits[None], image.size[::-1], mode="bilinear")[0, 0] > 0
+        Image.fromarray(mask.numpy().astype(np.uint8) * 255).save(out / f"{file.stem}.png")
+
+
+def one_image(bundle):
+    pixels = np.random.default_rng(0).integers(256, size=(*bundle.size, 3), dtype=np.uint8)
+    runtime, model = Predictor(bundle).runtime, load_plain(bundle)
+    ours = median(lambda: runtime(pixels), 50)
+    with torch.inference_mode():
+        plain = median(lambda: model(torch.from_numpy(pixels)[None]), 20)
+    print(
+        f"One image's inference at {bundle.size}: {1000 * ours:.1f} ms ({runtime.description}); "
+        f"plain {1000 * plain:.1f} ms; {plain / ours:.1f}x"
+    )
+
+
+def commands(bundle, originals, work):
+    (work / "in").mkdir()
+    seconds = statistics.median(timed(work, *LESIONSEG, "--help")[0] for _ in range(5))
+    print(f"--help: {seconds:.2f} s")
+    predict = [*LESIONSEG, "predict", bundle.folder, "--out", "ours"]
+    seconds = statistics.median(timed(work, *predict, originals[0])[0] for _ in range(5))
+    print(f"A new process, one mask: {seconds:.2f} s")
+    for copies in COPIES:
+        for file in originals:
+            for copy in range(copies):
+                (link := work / f"in/{file.stem}-{copy}.jpg").unlink(missing_ok=True)
+                link.symlink_to(file)
+        ours, peak = timed(work, *predict, "in")
+        plain, plain_peak = timed(work, sys.executable, __file__, bundle.folder, "in", ".")
+        print(
+            f"{copies * len(originals)} originals, from a new process: {ours:.1f} s, {peak:.2f} "
+            f"GB; plain {plain:.1f} s, {plain_peak:.2f} GB; {plain / ours:.1f}x"
+        )
+
+
+if __name__ == "__main__":
+    bundle, *folders = (Path(argument).resolve() for argument in sys.argv[1:])
+    if len(folders) == 2:
+        plain_script(Bundle.open(bundle), *folders)
+    else:
+        with tempfile.TemporaryDirectory() as work:
+            originals = sorted(folders[0].glob("isic2017-originals/*Data/*.jpg"))
+            commands(Bundle.open(bundle), originals, Path(work))
+        one_image(Bundle.open(bundle))
