@@ -97,7 +97,7 @@ def test_equal_stems_get_masks_of_their_own(bundle, tmp_path):
     for number, name in enumerate(["x/a.jpg", "y/a.jpg", "y/b.jpg", "y/b.png", "y/c.jpg"]):
         write_pair(tmp_path, number, name, "mask.png")
     batch = Model(bundle.folder).predict_files([tmp_path / "x", tmp_path / "y"], tmp_path / "out")
-    masks = {name for name in files_below(tmp_path / "out") if not name.startswith(".")}
+    masks = set(files_below(tmp_path / "out"))
     assert masks == {f"{stem}_segmentation.png" for stem in ("x/a", "y/a", "b.jpg", "b.png", "c")}
     assert (batch.written, batch.problems) == (5, [])
 

@@ -12,7 +12,7 @@ from PIL import Image
 
 from lesionseg.data import names
 from lesionseg.errors import Problems, UserError
-from lesionseg.files import exclusive, staged_file, write_csv
+from lesionseg.files import staged_file, write_csv
 from lesionseg.inference.bundle import Bundle
 from lesionseg.inference.predictor import MARK, Prediction, Predictor
 from lesionseg.parallel import map_files
@@ -65,12 +65,11 @@ def predict(
             batch.to_review += bool(row[-1])
             yield dict(zip(_COLUMNS, row, strict=True))
 
-    with exclusive(out / "predictions"):
-        if table:
-            with staged_file(out / TABLE) as partial:
-                write_csv(partial, rows(), _COLUMNS)
-        else:
-            deque(rows(), maxlen=0)
+    if table:
+        with staged_file(out / TABLE) as partial:
+            write_csv(partial, rows(), _COLUMNS)
+    else:
+        deque(rows(), maxlen=0)
     return batch
 
 
