@@ -35,7 +35,7 @@ train:
 
   # The recipe sets these, and a value here wins.
   size: null # [height, width] of the network's input
-  pretrained: null # true, false, paper, timm's name for the encoder's weights, or their file
+  pretrained: null # true, false, paper, timm's name for the encoder's weights, or their file or s3:// address
   epochs: null
   min_epoch_size: null # a smaller training set is repeated within each epoch
   batch_size: null

@@ -54,3 +54,9 @@ def test_a_misspelt_group_column_is_not_passed_over():
 
 def test_another_csv_is_not_a_list_of_pairs():
     assert read_table(b"image_id,age\nISIC_0000000,55\n", "metadata.csv", []) is None
+
+
+def test_groups_that_look_equal_are_one_group():
+    groups = ["Patient 7", "patient\xa07", "patient  7", "patient 7\u200b"]
+    text = "image,mask,group\n" + "".join(f"a.jpg,a.png,{group}\n" for group in groups)
+    assert {row.group for row in read_table(text.encode(), "pairs.csv", [])} == {"patient 7"}

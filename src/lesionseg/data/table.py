@@ -61,6 +61,12 @@ def read_table(content: bytes, name: str, problems: list[str]) -> list[Row] | No
     return None
 
 
+def _label(cell: str) -> str:
+    """Equal for cells that look equal, or one patient would count as two."""
+    label = " ".join("".join(c for c in fold(cell) if c.isprintable() or c.isspace()).split())
+    return "" if label in _BLANKS else label
+
+
 def _read_rows(
     text: str, delimiter: str, header_line: int, name: str, problems: list[str]
 ) -> list[Row]:
@@ -98,7 +104,7 @@ def _read_rows(
             cells[found[0]].strip() if found and found[0] < len(cells) else ""
             for found in columns.values()
         )
-        split, group = ("" if fold(cell) in _BLANKS else fold(cell) for cell in (split, group))
+        split, group = _label(split), _label(group)
         if not image or not mask:
             problems.append(f"{where}: the {'mask' if image else 'image'} cell is empty.")
         elif split and split not in SPLIT_WORDS:
