@@ -6,7 +6,10 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from threading import Thread
 
 import pytest
 import timm
@@ -16,17 +19,20 @@ from safetensors.torch import save_file
 
 from lesionseg.config import Params, parse_yaml, validated
 from lesionseg.errors import UserError
+from lesionseg.models.segmenter import build
 from lesionseg.steps.cluster import one_model, papers
 from lesionseg.study import Study
 from tests.support import (
     SMALL_NETWORK,
     TINY,
+    files_below,
     read_json,
     run_steps,
     shell,
     write_pair,
     write_pairs,
     write_params,
+    zipped,
 )
 
 ROOT = Path(__file__).parents[1]
@@ -179,9 +185,34 @@ def test_a_killed_pod_resumes_from_s3_and_a_finished_one_is_not_repeated(form, t
     assert resumed.read_bytes() == whole.read_bytes()
 
 
-def test_pretrained_weights_come_from_s3(tmp_path, s3):
-    from lesionseg.models.segmenter import build
+def test_a_download_is_fetched_once_and_reaches_the_next_pod_through_s3(form, tmp_path, s3):
+    s3.create_bucket(Bucket="downloads")
+    (tmp_path / "photos.zip").write_bytes(zipped(files_below(tmp_path / "photos")))
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        form["data"]["source"] = f"http://127.0.0.1:{server.server_port}/photos.zip"
+        jobs = one_model.plan(form | {"tracking": {"uri": NO_SERVER}}, "", "s3://downloads")
+        one_model.download(jobs["download"], tmp_path / "raw")
+        # The same size and date, so only a second download would meet the zeros.
+        before = (tmp_path / "photos.zip").stat()
+        (tmp_path / "photos.zip").write_bytes(bytes(before.st_size))
+        os.utime(tmp_path / "photos.zip", (before.st_atime, before.st_mtime))
+        audit = one_model.prepare(jobs["prepare"], tmp_path / "raw", tmp_path / "prepared")
+        server.shutdown()
+    assert sum(audit["counts"].values()) == 20
 
+
+def test_a_pod_with_two_gpus_trains_in_two_processes(form, tmp_path, monkeypatch):
+    monkeypatch.setattr("lesionseg.steps.cluster.training.require_gpus", lambda count: None)
+    jobs = one_model.plan(form, "", str(tmp_path))
+    one_model.download(jobs["download"], tmp_path / "raw")
+    one_model.prepare(jobs["prepare"], tmp_path / "raw", tmp_path / "prepared")
+    record = one_model.train(jobs["train"], 2, tmp_path / "prepared", tmp_path / "out")
+    assert record["hardware"].startswith("2 x ")
+
+
+def test_pretrained_weights_come_from_s3(tmp_path, s3):
     s3.create_bucket(Bucket="weights")
     params = validated(
         Params,

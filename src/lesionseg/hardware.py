@@ -7,8 +7,7 @@ from importlib.util import find_spec
 import torch
 
 from lesionseg.errors import UserError
-from lesionseg.memory import keep_freed_memory
-from lesionseg.parallel import core_count
+from lesionseg.machine import core_count, keep_freed_memory
 
 _DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 # Compiling takes minutes, which a shorter run does not win back.

@@ -203,7 +203,7 @@ def predict(
 ) -> None:
     """Write <stem>_segmentation.png for each image, at its own size."""
     from lesionseg.api import Model
-    from lesionseg.memory import keep_freed_memory
+    from lesionseg.machine import keep_freed_memory
     from lesionseg.terminal import say
 
     keep_freed_memory()

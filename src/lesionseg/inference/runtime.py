@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lesionseg.data.images import Pixels, Size
+from lesionseg.machine import core_count
 
 # OpenVINO's model converter reports each import to its makers. Without it, nothing is sent.
 _CONVERTER = "openvino.tools.ovc"
@@ -54,6 +55,7 @@ class OpenVino:
         settings = {
             "INFERENCE_PRECISION_HINT": {"fp32": "f32", "bf16": "bf16"}[precision],
             "PERFORMANCE_HINT": "THROUGHPUT" if many else "LATENCY",
+            "INFERENCE_NUM_THREADS": core_count(),
             "ENABLE_CPU_PINNING": False,  # decoding and writing share these cores
         }
         self._compiled = core.compile_model(model, "CPU", settings)

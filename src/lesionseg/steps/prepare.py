@@ -16,7 +16,7 @@ from lesionseg.data.samples import decode_pairs
 from lesionseg.data.store import Store, write_store
 from lesionseg.errors import Problems, UserError
 from lesionseg.files import read_output, require_space, staged_folder, write_csv, write_json
-from lesionseg.memory import keep_freed_memory
+from lesionseg.machine import keep_freed_memory
 from lesionseg.reporting.pictures import save_sheet, tile
 from lesionseg.study import Study
 from lesionseg.terminal import say

@@ -40,7 +40,6 @@ def _folder(params: Params, study: Study, prepared: Path, parent: Bundle | None)
 def _launch(params: Params, study: Study, prepared: Path, processes: int) -> None:
     task = [params.model_dump(mode="json", by_alias=True), str(study.root), study.prefix]
     torchrun = [sys.executable, "-m", "torch.distributed.run", f"--nproc-per-node={processes}"]
-    # Without --standalone, which looks up the pod's host name.
     command = [*torchrun, "--module", __name__, json.dumps(task), str(prepared)]
     if subprocess.run(command, check=False).returncode:
         raise UserError("Training failed. The cause is above.")
