@@ -50,7 +50,7 @@ def _rates(experiment: Experiment) -> Row:
 
 
 def _splits(plan: Plan) -> tuple[Rows, str]:
-    rows, notes = {}, ["Counted from the manifests that `prepare` wrote."]
+    rows, notes = {}, ["Counted from the manifests of the prepared data."]
     for dataset in _SPLIT_DATASETS:
         rows[dataset] = {"Dataset": Cell(TITLES[dataset])}
         folder, counts = paths.prepared(dataset, plan.sizes(dataset)[0]), None
