@@ -18,6 +18,7 @@ def imported_by(folder):
 @pytest.mark.parametrize("folder", sorted(FOLDERS))
 def test_imports_run_one_way(folder):
     forbidden = FOLDERS if folder in ("data", "models", "evaluation") else {"steps"}
+    forbidden = set() if folder == "cli" else {*forbidden, "api"}
     assert not imported_by(folder) & {*forbidden, "cli"}
 
 
