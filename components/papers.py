@@ -2,7 +2,7 @@
 
 # mypy: allow-untyped-decorators
 
-from typing import List, NamedTuple  # noqa: UP035  (kfp reads these annotations, and only these)
+from typing import List  # noqa: UP035  (kfp reads these annotations, and only these)
 
 from kfp.dsl import HTML, Artifact, Dataset, Input, Markdown, Model, Output
 
@@ -21,17 +21,24 @@ def plan(
     mlflow_uri: str,
     overrides: str,
     state: str,
-) -> NamedTuple("Work", job=str, trainings=List[str]):  # type: ignore[valid-type]  # noqa: UP006
-    """Checks the form, and lists the trainings that the tables need."""
-    from collections import namedtuple
-
+) -> str:
+    """Checks the form, and notes the code and the sources' listings for the cache."""
     from lesionseg.steps.cluster import papers
 
     sources = {"isic2016": isic2016, "isic2017": isic2017, "isic2018": isic2018, "ph2": ph2}
     datasets = {name: {"source": source or None} for name, source in sources.items()}
     form = {"budget": budget, "seeds": seeds, "datasets": datasets}
-    job, trainings = papers.plan(form, overrides, tables, mlflow_uri, state)
-    return namedtuple("Work", ["job", "trainings"])(job, trainings)  # type: ignore[call-arg]
+    return papers.plan(form, overrides, tables, mlflow_uri, state)
+
+
+@component
+def trainings(job: str, job_file: Output[Artifact]) -> List[str]:  # noqa: UP006
+    """Feeds the loop, as kfp.local needs: a return value to loop over, and the rest as files."""
+    import json
+    from pathlib import Path
+
+    Path(job_file.path).write_text(job)
+    return json.loads(job)["trainings"]
 
 
 @component
@@ -46,7 +53,7 @@ def prepare(job: str, dataset: str, prepared: Output[Dataset]) -> None:
 
 @component
 def train(
-    job: str,
+    job: Input[Artifact],
     training: str,
     gpus: int,
     isic2016: Input[Dataset],
@@ -59,12 +66,12 @@ def train(
     from lesionseg.steps.cluster import papers
 
     inputs = [Path(artifact.path) for artifact in (isic2016, isic2017, isic2018)]
-    papers.train(job, training, gpus, inputs, Path(trained.path))
+    papers.train(Path(job.path).read_text(), training, gpus, inputs, Path(trained.path))
 
 
 @component
 def evaluate(
-    job: str,
+    job: Input[Artifact],
     training: str,
     gpus: int,
     trained: Input[Model],
@@ -79,7 +86,7 @@ def evaluate(
     from lesionseg.steps.cluster import papers
 
     inputs = [Path(artifact.path) for artifact in (trained, isic2016, isic2017, isic2018, ph2)]
-    papers.score(job, training, gpus, inputs, Path(scores.path))
+    papers.score(Path(job.path).read_text(), training, gpus, inputs, Path(scores.path))
 
 
 @component

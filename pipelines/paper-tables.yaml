@@ -29,6 +29,10 @@ components:
           artifactType:
             schemaTitle: system.Dataset
             schemaVersion: 0.0.1
+        job:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
         ph2:
           artifactType:
             schemaTitle: system.Dataset
@@ -40,8 +44,6 @@ components:
       parameters:
         gpus:
           parameterType: NUMBER_INTEGER
-        job:
-          parameterType: STRING
         training:
           parameterType: STRING
     outputDefinitions:
@@ -74,6 +76,8 @@ components:
                 componentInputArtifact: pipelinechannel--prepare-2-prepared
               isic2018:
                 componentInputArtifact: pipelinechannel--prepare-3-prepared
+              job:
+                componentInputArtifact: pipelinechannel--trainings-job_file
               ph2:
                 componentInputArtifact: pipelinechannel--prepare-4-prepared
               trained:
@@ -84,10 +88,8 @@ components:
               gpus:
                 runtimeValue:
                   constant: 1.0
-              job:
-                componentInputParameter: pipelinechannel--plan-job
               training:
-                componentInputParameter: pipelinechannel--plan-trainings-loop-item
+                componentInputParameter: pipelinechannel--trainings-Output-loop-item
           retryPolicy:
             backoffDuration: 30s
             backoffFactor: 2.0
@@ -109,14 +111,14 @@ components:
                 componentInputArtifact: pipelinechannel--prepare-2-prepared
               isic2018:
                 componentInputArtifact: pipelinechannel--prepare-3-prepared
+              job:
+                componentInputArtifact: pipelinechannel--trainings-job_file
             parameters:
               gpus:
                 runtimeValue:
                   constant: 1.0
-              job:
-                componentInputParameter: pipelinechannel--plan-job
               training:
-                componentInputParameter: pipelinechannel--plan-trainings-loop-item
+                componentInputParameter: pipelinechannel--trainings-Output-loop-item
           retryPolicy:
             backoffDuration: 30s
             backoffFactor: 2.0
@@ -143,12 +145,14 @@ components:
           artifactType:
             schemaTitle: system.Dataset
             schemaVersion: 0.0.1
+        pipelinechannel--trainings-job_file:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
       parameters:
-        pipelinechannel--plan-job:
-          parameterType: STRING
-        pipelinechannel--plan-trainings:
+        pipelinechannel--trainings-Output:
           parameterType: LIST
-        pipelinechannel--plan-trainings-loop-item:
+        pipelinechannel--trainings-Output-loop-item:
           parameterType: STRING
     outputDefinitions:
       artifacts:
@@ -183,10 +187,8 @@ components:
           parameterType: STRING
     outputDefinitions:
       parameters:
-        job:
+        Output:
           parameterType: STRING
-        trainings:
-          parameterType: LIST
   comp-prepare:
     executorLabel: exec-prepare
     inputDefinitions:
@@ -301,11 +303,13 @@ components:
           artifactType:
             schemaTitle: system.Dataset
             schemaVersion: 0.0.1
+        job:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
       parameters:
         gpus:
           parameterType: NUMBER_INTEGER
-        job:
-          parameterType: STRING
         training:
           parameterType: STRING
     outputDefinitions:
@@ -314,6 +318,21 @@ components:
           artifactType:
             schemaTitle: system.Model
             schemaVersion: 0.0.1
+  comp-trainings:
+    executorLabel: exec-trainings
+    inputDefinitions:
+      parameters:
+        job:
+          parameterType: STRING
+    outputDefinitions:
+      artifacts:
+        job_file:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: LIST
 deploymentSpec:
   executors:
     exec-evaluate:
@@ -335,13 +354,14 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef evaluate(\n    job: str,\n    training: str,\n    gpus: int,\n\
-          \    trained: Input[Model],\n    isic2016: Input[Dataset],\n    isic2017:\
-          \ Input[Dataset],\n    isic2018: Input[Dataset],\n    ph2: Input[Dataset],\n\
-          \    scores: Output[Artifact],\n) -> None:\n    from pathlib import Path\n\
-          \n    from lesionseg.steps.cluster import papers\n\n    inputs = [Path(artifact.path)\
-          \ for artifact in (trained, isic2016, isic2017, isic2018, ph2)]\n    papers.score(job,\
-          \ training, gpus, inputs, Path(scores.path))\n\n"
+          \ *\n\ndef evaluate(\n    job: Input[Artifact],\n    training: str,\n  \
+          \  gpus: int,\n    trained: Input[Model],\n    isic2016: Input[Dataset],\n\
+          \    isic2017: Input[Dataset],\n    isic2018: Input[Dataset],\n    ph2:\
+          \ Input[Dataset],\n    scores: Output[Artifact],\n) -> None:\n    from pathlib\
+          \ import Path\n\n    from lesionseg.steps.cluster import papers\n\n    inputs\
+          \ = [Path(artifact.path) for artifact in (trained, isic2016, isic2017, isic2018,\
+          \ ph2)]\n    papers.score(Path(job.path).read_text(), training, gpus, inputs,\
+          \ Path(scores.path))\n\n"
         env:
         - name: OMP_NUM_THREADS
           value: '8'
@@ -381,17 +401,14 @@ deploymentSpec:
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef plan(\n    budget: str,\n    seeds: int,\n    tables: str,\n\
           \    isic2016: str,\n    isic2017: str,\n    isic2018: str,\n    ph2: str,\n\
-          \    mlflow_uri: str,\n    overrides: str,\n    state: str,\n) -> NamedTuple(\"\
-          Work\", job=str, trainings=List[str]):  # type: ignore[valid-type]  # noqa:\
-          \ UP006\n    \"\"\"Checks the form, and lists the trainings that the tables\
-          \ need.\"\"\"\n    from collections import namedtuple\n\n    from lesionseg.steps.cluster\
-          \ import papers\n\n    sources = {\"isic2016\": isic2016, \"isic2017\":\
-          \ isic2017, \"isic2018\": isic2018, \"ph2\": ph2}\n    datasets = {name:\
-          \ {\"source\": source or None} for name, source in sources.items()}\n  \
-          \  form = {\"budget\": budget, \"seeds\": seeds, \"datasets\": datasets}\n\
-          \    job, trainings = papers.plan(form, overrides, tables, mlflow_uri, state)\n\
-          \    return namedtuple(\"Work\", [\"job\", \"trainings\"])(job, trainings)\
-          \  # type: ignore[call-arg]\n\n"
+          \    mlflow_uri: str,\n    overrides: str,\n    state: str,\n) -> str:\n\
+          \    \"\"\"Checks the form, and notes the code and the sources' listings\
+          \ for the cache.\"\"\"\n    from lesionseg.steps.cluster import papers\n\
+          \n    sources = {\"isic2016\": isic2016, \"isic2017\": isic2017, \"isic2018\"\
+          : isic2018, \"ph2\": ph2}\n    datasets = {name: {\"source\": source or\
+          \ None} for name, source in sources.items()}\n    form = {\"budget\": budget,\
+          \ \"seeds\": seeds, \"datasets\": datasets}\n    return papers.plan(form,\
+          \ overrides, tables, mlflow_uri, state)\n\n"
         env:
         - name: OMP_NUM_THREADS
           value: '4'
@@ -614,12 +631,13 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef train(\n    job: str,\n    training: str,\n    gpus: int,\n \
-          \   isic2016: Input[Dataset],\n    isic2017: Input[Dataset],\n    isic2018:\
-          \ Input[Dataset],\n    trained: Output[Model],\n) -> None:\n    from pathlib\
-          \ import Path\n\n    from lesionseg.steps.cluster import papers\n\n    inputs\
-          \ = [Path(artifact.path) for artifact in (isic2016, isic2017, isic2018)]\n\
-          \    papers.train(job, training, gpus, inputs, Path(trained.path))\n\n"
+          \ *\n\ndef train(\n    job: Input[Artifact],\n    training: str,\n    gpus:\
+          \ int,\n    isic2016: Input[Dataset],\n    isic2017: Input[Dataset],\n \
+          \   isic2018: Input[Dataset],\n    trained: Output[Model],\n) -> None:\n\
+          \    from pathlib import Path\n\n    from lesionseg.steps.cluster import\
+          \ papers\n\n    inputs = [Path(artifact.path) for artifact in (isic2016,\
+          \ isic2017, isic2018)]\n    papers.train(Path(job.path).read_text(), training,\
+          \ gpus, inputs, Path(trained.path))\n\n"
         env:
         - name: OMP_NUM_THREADS
           value: '8'
@@ -638,6 +656,43 @@ deploymentSpec:
           resourceCpuRequest: '8'
           resourceMemoryLimit: 32Gi
           resourceMemoryRequest: 32Gi
+    exec-trainings:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - trainings
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef trainings(job: str, job_file: Output[Artifact]) -> List[str]:\
+          \  # noqa: UP006\n    \"\"\"Feeds the loop, as kfp.local needs: a return\
+          \ value to loop over, and the rest as files.\"\"\"\n    import json\n  \
+          \  from pathlib import Path\n\n    Path(job_file.path).write_text(job)\n\
+          \    return json.loads(job)[\"trainings\"]\n\n"
+        env:
+        - name: OMP_NUM_THREADS
+          value: '4'
+        image: lesionseg-train:latest
+        resources:
+          cpuLimit: 4.0
+          cpuRequest: 4.0
+          memoryLimit: 8.589934592
+          memoryRequest: 8.589934592
+          resourceCpuLimit: '4'
+          resourceCpuRequest: '4'
+          resourceMemoryLimit: 8Gi
+          resourceMemoryRequest: 8Gi
 pipelineInfo:
   description: Builds the tables of Res-CDD-Net and MSFA-Net.
   name: lesionseg-paper-tables
@@ -648,11 +703,11 @@ root:
         componentRef:
           name: comp-for-loop-1
         dependentTasks:
-        - plan
         - prepare
         - prepare-2
         - prepare-3
         - prepare-4
+        - trainings
         inputs:
           artifacts:
             pipelinechannel--prepare-2-prepared:
@@ -671,21 +726,21 @@ root:
               taskOutputArtifact:
                 outputArtifactKey: prepared
                 producerTask: prepare
+            pipelinechannel--trainings-job_file:
+              taskOutputArtifact:
+                outputArtifactKey: job_file
+                producerTask: trainings
           parameters:
-            pipelinechannel--plan-job:
+            pipelinechannel--trainings-Output:
               taskOutputParameter:
-                outputParameterKey: job
-                producerTask: plan
-            pipelinechannel--plan-trainings:
-              taskOutputParameter:
-                outputParameterKey: trainings
-                producerTask: plan
+                outputParameterKey: Output
+                producerTask: trainings
         iteratorPolicy:
           parallelismLimit: 4
         parameterIterator:
-          itemInput: pipelinechannel--plan-trainings-loop-item
+          itemInput: pipelinechannel--trainings-Output-loop-item
           items:
-            inputParameter: pipelinechannel--plan-trainings
+            inputParameter: pipelinechannel--trainings-Output
         taskInfo:
           name: for-loop-1
       plan:
@@ -736,7 +791,7 @@ root:
                 constant: isic2016
             job:
               taskOutputParameter:
-                outputParameterKey: job
+                outputParameterKey: Output
                 producerTask: plan
         retryPolicy:
           backoffDuration: 30s
@@ -760,7 +815,7 @@ root:
                 constant: isic2017
             job:
               taskOutputParameter:
-                outputParameterKey: job
+                outputParameterKey: Output
                 producerTask: plan
         retryPolicy:
           backoffDuration: 30s
@@ -784,7 +839,7 @@ root:
                 constant: isic2018
             job:
               taskOutputParameter:
-                outputParameterKey: job
+                outputParameterKey: Output
                 producerTask: plan
         retryPolicy:
           backoffDuration: 30s
@@ -808,7 +863,7 @@ root:
                 constant: ph2
             job:
               taskOutputParameter:
-                outputParameterKey: job
+                outputParameterKey: Output
                 producerTask: plan
         retryPolicy:
           backoffDuration: 30s
@@ -855,7 +910,7 @@ root:
           parameters:
             job:
               taskOutputParameter:
-                outputParameterKey: job
+                outputParameterKey: Output
                 producerTask: plan
         retryPolicy:
           backoffDuration: 30s
@@ -865,6 +920,27 @@ root:
           policy: POLICY_ALWAYS
         taskInfo:
           name: report
+      trainings:
+        cachingOptions:
+          enableCache: true
+        componentRef:
+          name: comp-trainings
+        dependentTasks:
+        - plan
+        inputs:
+          parameters:
+            job:
+              taskOutputParameter:
+                outputParameterKey: Output
+                producerTask: plan
+        retryPolicy:
+          backoffDuration: 30s
+          backoffFactor: 2.0
+          backoffMaxDuration: 2592000s
+          maxRetryCount: 3
+          policy: POLICY_ALWAYS
+        taskInfo:
+          name: trainings
   inputDefinitions:
     parameters:
       budget:
@@ -1205,3 +1281,37 @@ platforms:
           - effect: NoSchedule
             key: nvidia.com/gpu
             operator: Exists
+        exec-trainings:
+          emptyDirMounts:
+          - medium: Memory
+            mountPath: /dev/shm
+            sizeLimit: 1Gi
+            volumeName: shm
+          imagePullPolicy: Always
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: AWS_ACCESS_KEY_ID
+              secretKey: AWS_ACCESS_KEY_ID
+            - envVar: AWS_SECRET_ACCESS_KEY
+              secretKey: AWS_SECRET_ACCESS_KEY
+            - envVar: AWS_ENDPOINT_URL
+              secretKey: AWS_ENDPOINT_URL
+            - envVar: AWS_DEFAULT_REGION
+              secretKey: AWS_DEFAULT_REGION
+            optional: true
+            secretName: lesionseg-s3
+            secretNameParameter:
+              runtimeValue:
+                constant: lesionseg-s3
+          - keyToEnv:
+            - envVar: MLFLOW_TRACKING_USERNAME
+              secretKey: MLFLOW_TRACKING_USERNAME
+            - envVar: MLFLOW_TRACKING_PASSWORD
+              secretKey: MLFLOW_TRACKING_PASSWORD
+            - envVar: MLFLOW_TRACKING_TOKEN
+              secretKey: MLFLOW_TRACKING_TOKEN
+            optional: true
+            secretName: lesionseg-mlflow
+            secretNameParameter:
+              runtimeValue:
+                constant: lesionseg-mlflow

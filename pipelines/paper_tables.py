@@ -53,7 +53,9 @@ def build(cluster: Cluster) -> Any:
             overrides=overrides,
             state=state,
         )
-        job = place(plan, cached=False).outputs["job"]
+        job = place(plan, cached=False).output
+        work = place(steps.trainings(job=job)).outputs
+        trainings, job_file = work["Output"], work["job_file"]
         data = {
             name: place(
                 steps.prepare(job=job, dataset=name).set_display_name(f"prepare {name}")
@@ -62,15 +64,13 @@ def build(cluster: Cluster) -> Any:
         }
         trainable = {name: artifact for name, artifact in data.items() if name != "ph2"}
 
-        with dsl.ParallelFor(
-            plan.outputs["trainings"], parallelism=cluster.parallelism
-        ) as training:
+        with dsl.ParallelFor(trainings, parallelism=cluster.parallelism) as training:
             gpus = cluster.gpu.count
-            train = steps.train(job=job, training=training, gpus=gpus, **trainable)
+            train = steps.train(job=job_file, training=training, gpus=gpus, **trainable)
             trained = place(train, gpus=gpus).output
             gpus = cluster.evaluation_gpus
             evaluate = steps.evaluate(
-                job=job, training=training, gpus=gpus, trained=trained, **data
+                job=job_file, training=training, gpus=gpus, trained=trained, **data
             )
             scores = place(evaluate, gpus=gpus).output
         place(steps.report(job=job, scores=dsl.Collected(scores), **data))

@@ -231,7 +231,7 @@ def test_pretrained_weights_come_from_s3(tmp_path, s3):
 
 def test_the_papers_plan_lists_each_needed_training_once(tmp_path):
     def trainings(tables, overrides=""):
-        return papers.plan({}, overrides, tables, "", str(tmp_path))[1]
+        return json.loads(papers.plan({}, overrides, tables, "", str(tmp_path)))["trainings"]
 
     assert len(trainings("")) == 35
     assert trainings("res-cdd-table-3, res-cdd-table-7") == trainings("res-cdd-table-3")
@@ -243,7 +243,8 @@ def test_the_papers_plan_lists_each_needed_training_once(tmp_path):
 
 def test_the_papers_steps_hand_a_table_from_pod_to_pod(tmp_path):
     rows = {"rates-7", "rates-14", "rates-21", "rates-24", "msfa-net"}
-    job, trainings = papers.plan({}, "", "msfa-table-1", "", str(tmp_path))
+    job = papers.plan({}, "", "msfa-table-1", "", str(tmp_path))
+    trainings = json.loads(job)["trainings"]
     assert {training.partition("/")[2] for training in trainings} == rows
     data = [tmp_path / name for name in ("isic2017", "isic2018")]
     for folder in data:
@@ -254,4 +255,5 @@ def test_the_papers_steps_hand_a_table_from_pod_to_pod(tmp_path):
         papers.train(job, training, 0, data, tmp_path / training)
         papers.score(job, training, 0, [*data, tmp_path / training], out)
     markdown, page = papers.report(job, [*data, *scores], tmp_path / "report")
+    assert markdown.index("1, 2, 3, 5, 7") < markdown.index("1, 4, 6, 10, 14")  # as declared
     assert markdown.count("| MSFA-Net") == 5 and "Otsu" in markdown and page is None

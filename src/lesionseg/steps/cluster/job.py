@@ -18,7 +18,7 @@ Values = dict[str, Any]
 
 def write_job(state: str, **values: object) -> str:
     """Text, because Kubeflow turns the integers within a dict parameter into floats."""
-    return json.dumps({"state": state, "code": package_hash(), **values}, sort_keys=True)
+    return json.dumps({"state": state, "code": package_hash(), **values})
 
 
 @contextmanager

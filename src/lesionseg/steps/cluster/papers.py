@@ -35,10 +35,8 @@ from lesionseg.tracking.config import TrackingConfig
 _LISTING = "files.json"
 
 
-def plan(
-    form: Values, overrides: str, tables: str, mlflow_uri: str, state: str
-) -> tuple[str, list[str]]:
-    """The job, and the trainings that `tables` need. Overrides may also hold `experiments`."""
+def plan(form: Values, overrides: str, tables: str, mlflow_uri: str, state: str) -> str:
+    """The job, with the trainings that `tables` need. Overrides may also hold `experiments`."""
     changes = overridden(form, overrides)
     rows = changes.pop("experiments", {})
     files = {
@@ -53,10 +51,14 @@ def plan(
         trainings = dict.fromkeys(f"{e.trained_on}/{e.key}" for e in _needed(chosen, names))
     if not trainings:  # Kubeflow cannot gather the results of an empty loop
         raise UserError(f"tables: nothing is trained for {tables}. Add another table, or use DVC.")
-    job = write_job(
-        state, files=files, tables=names, tracking=tracking.model_dump(), fingerprint=notes
+    return write_job(
+        state,
+        trainings=list(trainings),
+        files=files,
+        tables=names,
+        tracking=tracking.model_dump(),
+        fingerprint=notes,
     )
-    return job, list(trainings)
 
 
 def prepare(text: str, dataset: str, out: Path) -> None:
