@@ -7,7 +7,9 @@ from typing import Annotated, Any
 
 import typer
 from kfp import Client, compiler, local
+from kfp_server_api import ApiException
 from pydantic import TypeAdapter, ValidationError
+from urllib3.exceptions import HTTPError
 
 from lesionseg.errors import UserError, unknown
 from lesionseg.experiments import DATASETS
@@ -76,11 +78,14 @@ def submit(
     """Start a run on a cluster."""
     pipeline = _build(name, Cluster.read(cluster_file, image))
     arguments = _arguments(pipeline, form)
-    client = Client(host, existing_token=os.environ.get("KFP_TOKEN"), namespace=namespace or "")
-    # enable_caching stays unset, because it would overrule the steps that are never cached.
-    started = client.create_run_from_pipeline_func(
-        pipeline, arguments, experiment_name="lesionseg", namespace=namespace
-    )
+    try:
+        client = Client(host, existing_token=os.environ.get("KFP_TOKEN"), namespace=namespace or "")
+        # enable_caching stays unset, because it would overrule the steps that are never cached.
+        started = client.create_run_from_pipeline_func(
+            pipeline, arguments, experiment_name="lesionseg", namespace=namespace
+        )
+    except (ApiException, HTTPError, TimeoutError) as error:
+        raise UserError(f"{host} did not start the run: {error}") from None
     print(f"Started the run {started.run_id}")
 
 

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from threading import Thread
 
@@ -76,6 +76,34 @@ def test_what_the_pipelines_ask_of_the_cluster(name, uncached):
     }
     assert {name for name, task in tasks.items() if not task["cachingOptions"]} == uncached
     assert all(task["retryPolicy"]["maxRetryCount"] for task in tasks.values())
+
+
+def test_submit_sends_the_form_and_the_image_and_leaves_caching_alone():
+    posted = {}
+
+    class Backend(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(b'{"experiment_id": "e", "run_id": "r1"}')
+
+        def do_POST(self):
+            posted[self.path] = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            self.do_GET()
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Backend) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        options = ["--host", f"http://127.0.0.1:{server.server_port}", "--image", "ours:1"]
+        command = [sys.executable, "-m", "pipelines", "submit", "one-model", *options]
+        assert "Started the run r1" in shell(ROOT, *command, "state=s3://b/p", "epochs=3")
+        server.shutdown()
+    run = posted["/apis/v2beta1/runs"]
+    assert run["runtime_config"]["parameters"] == {"state": "s3://b/p", "epochs": 3}
+    spec = run["pipeline_spec"]["pipeline_spec"]
+    assert {e["container"]["image"] for e in spec["deploymentSpec"]["executors"].values()} == {
+        "ours:1"
+    }
+    assert not spec["root"]["dag"]["tasks"]["register"]["cachingOptions"].get("enableCache")
 
 
 def test_the_train_jobs_settings_are_valid():
