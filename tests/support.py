@@ -1,7 +1,6 @@
 """Datasets and studies for the tests."""
 
 import contextlib
-import csv
 import io
 import json
 import os
@@ -20,6 +19,7 @@ from PIL import Image
 
 from lesionseg.cli import app
 from lesionseg.data.demo import draw
+from lesionseg.files import read_csv
 
 TINY = {"size": [64, 64], "epochs": 2, "batch_size": 7}
 # A network's file, for tests of what lies around the network.
@@ -102,11 +102,6 @@ def serving(folder, *command, **environment):
             yield address
         finally:
             os.killpg(process.pid, signal.SIGKILL)
-
-
-def read_csv(path):
-    with path.open(newline="", encoding="utf-8") as file:
-        return list(csv.DictReader(file))
 
 
 def read_json(path):
