@@ -33,6 +33,7 @@ report: .venv/installed
 
 benchmarks: .venv/installed
 	.venv/bin/python benchmarks/training_step.py
+	.venv/bin/python benchmarks/time_to_accuracy.py $(LESIONSEG_TEST_DATA)/data
 	.venv/bin/python benchmarks/prepare.py $(LESIONSEG_TEST_DATA)/data
 	.venv/bin/python benchmarks/paper_cost.py
 	.venv/bin/python benchmarks/predict.py $(STUDY)/outputs/export $(LESIONSEG_TEST_DATA)/data

@@ -29,6 +29,7 @@ stages:
     params:
       - data.split
       - data.seed
+      - data.hold_out
       - data.test_on
     outs:
       - data/prepared

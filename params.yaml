@@ -5,6 +5,7 @@ data:
   source: null # a folder, CSV, archive, https:// or s3:// address; null for the publisher's
   split: paper # paper (as the two papers), official (as published) or random (70/15/15)
   seed: 0 # of the splits that lesionseg makes, and of the generated images
+  hold_out: 0 # a share of the training images to add to validation, to tell close settings apart
   verify: true # false accepts files whose checksums or counts are not the expected ones
   checksums: {} # expected checksums by file name, such as {photos.zip: "sha256:..."}
   # Further test sets. Each takes name, source, split, verify, checksums and label,
@@ -12,7 +13,7 @@ data:
   test_on: []
 
 model:
-  name: res-cdd-net # see `lesionseg models`, or give your own network's file
+  name: res-cdd-net # convnext-fpn for real work; see `lesionseg models`, or give your network's file
   options:
     # res-cdd-net
     csab: null # channel and spatial attention (true)
@@ -29,17 +30,19 @@ model:
     iterations: null # (1)
 
 train:
-  recipe: demo # demo, quick (the most accuracy for a short run), paper (as published), msfa-paper
+  recipe: demo # demo, quick (the most accuracy for a short run), best, paper (as published), msfa-paper
   seed: 0
   start_from: null # a bundle or models:/NAME@ALIAS, to fine-tune
 
   # The recipe sets these, and a value here wins.
   size: null # [height, width] of the network's input
   pretrained: null # true, false, paper, timm's name for the encoder's weights, or their file or s3:// address
+  members: null # how many networks are trained, each with its own seed, and averaged
   epochs: null
   min_epoch_size: null # a smaller training set is repeated within each epoch
   batch_size: null
   learning_rate: null
+  rate_factors: null # [pattern, factor] pairs that scale the rate by a parameter's name; 0 freezes
   beta1: null # Adam's momentum
   weight_decay: null
   schedule: null # one-cycle, halving (every 20 epochs) or lraa (MSFA-Net's)
@@ -54,8 +57,9 @@ train:
   precision: auto # auto, fp32, bf16 or fp16
   compile: null # torch.compile: true, false, or null for long runs on a recent GPU
 
-evaluate:
-  threshold: 0.5 # the probability above which a pixel is lesion; it goes into the bundle
+evaluate: # The recipe sets these too. Both go into the bundle.
+  threshold: null # the probability above which a pixel is lesion, or auto to choose it on validation
+  flips: null # whether to average over an image's four flips, in four times the time
 
 tracking:
   uri: null # an MLflow server; null for MLFLOW_TRACKING_URI, or else .lesionseg/mlflow.db

@@ -1,4 +1,4 @@
-"""Prediction beside a plain PyTorch script with the unfused network.
+"""Prediction beside a plain PyTorch script with the unfused network, and beside Res-CDD-Net.
 
 Usage: predict.py BUNDLE FOLDER, where FOLDER holds isic2017-originals.
 """
@@ -7,6 +7,7 @@ import statistics
 import sys
 import tempfile
 import timeit
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,7 @@ from lesionseg.models import segmenter
 from lesionseg.models.config import ModelConfig
 
 COPIES = (1, 5)
+PAPER_SIZE = (192, 256)
 
 
 def median(work, repeat):
@@ -28,7 +30,8 @@ def median(work, repeat):
 
 
 def load_plain(bundle):
-    return segmenter.load(ModelConfig(**bundle.manifest["model"]), bundle.folder / WEIGHTS)
+    config = ModelConfig(**bundle.manifest["model"])
+    return segmenter.load(config, bundle.folder / WEIGHTS, bundle.manifest["flips"])
 
 
 @torch.inference_mode()
@@ -52,6 +55,13 @@ def one_image(bundle):
         f"One image's inference at {bundle.size}: {1000 * ours:.1f} ms ({runtime.description}); "
         f"plain {1000 * plain:.1f} ms; {plain / ours:.1f}x"
     )
+    # Time does not depend on the weights.
+    papers = segmenter.build(ModelConfig(name="res-cdd-net")).eval()
+    for size in dict.fromkeys([PAPER_SIZE, bundle.size]):
+        batch = torch.randint(256, (1, *size, 3), dtype=torch.uint8)
+        with torch.inference_mode():
+            plain = median(partial(papers, batch), 20)
+        print(f"  plain Res-CDD-Net at {size}: {1000 * plain:.1f} ms; {plain / ours:.1f}x")
 
 
 def commands(bundle, originals, work):

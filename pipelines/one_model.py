@@ -35,8 +35,8 @@ def build(cluster: Cluster) -> Any:
             mlflow_uri: The MLflow server, without credentials.
             dataset: demo, isic2016, isic2017, isic2018, ph2 or custom.
             source: An s3:// or https:// address, or a mounted path. Empty for the publisher's.
-            model: The network, such as res-cdd-net, msfa-net or unet.
-            recipe: demo, quick, paper or msfa-paper.
+            model: The network, such as convnext-fpn, res-cdd-net or msfa-net.
+            recipe: demo, quick, best, paper or msfa-paper.
             epochs: 0 for the recipe's.
             seed: The training's seed.
             pretrained: An s3:// address or path of the encoder's weights, or false. Empty for

@@ -29,6 +29,19 @@ def test_a_key_beside_the_recipe_wins(tmp_path):
     assert (train.learning_rate, train.epochs, train.batch_size, train.beta1) == (1e-4, 150, 8, 0.5)
 
 
+def test_our_recipes_follow_the_network_and_never_freeze_random_weights(tmp_path):
+    def ours(train, evaluate="{}"):
+        text = f"model: {{name: convnext-fpn}}\ntrain: {train}\nevaluate: {evaluate}"
+        return read(tmp_path, text)
+
+    assert ("*.conv_dw.*", 0) in ours("{recipe: quick, rate_factors: null}").train.rate_factors
+    assert not ours("{recipe: quick, pretrained: false}").train.rate_factors
+    assert not read(tmp_path, "train: {recipe: quick}").train.rate_factors
+    assert dict(ours("{recipe: best}").evaluate) == {"threshold": "auto", "flips": True}
+    assert not ours("{recipe: best}", "{flips: false}").evaluate.flips
+    assert dict(ours("{recipe: paper}").evaluate) == {"threshold": 0.5, "flips": False}
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_windows_editors(tmp_path, encoding):
     text = "data:\r\n  name: custom\r\n  source: données\r\n"
@@ -48,6 +61,8 @@ def test_windows_editors(tmp_path, encoding):
         ("data: {name: ph2}", "handed out on request"),
         ("data: {name: custom, source: 'ftp://host/a.zip'}", "kind of address 'ftp'"),
         ("data: {test_on: [{name: isic2016}, {name: isic2016}]}", "label 'isic2016' is taken"),
+        ("evaluate: {threshold: best}", "evaluate.threshold: found 'best'.*or auto"),
+        ("evaluate: {threshold: 1}", "between 0 and 1"),
         ("train: {epochs: 0}", "train.epochs: found 0"),
         ("train: {epochs: true}", "train.epochs: found True"),
         ("train: {size: [100, 250]}", r"nearest is \[96, 256\]"),

@@ -261,7 +261,7 @@ def test_the_papers_plan_lists_each_needed_training_once(tmp_path):
     def trainings(tables, overrides=""):
         return json.loads(papers.plan({}, overrides, tables, "", str(tmp_path)))["trainings"]
 
-    assert len(trainings("")) == 35
+    assert len(trainings("")) == 37
     assert trainings("res-cdd-table-3, res-cdd-table-7") == trainings("res-cdd-table-3")
     row = "{experiments: {networks: {mine: {title: Mine, group: compared, model: {name: unet}}}}}"
     assert "isic2016/mine" in trainings("res-cdd-table-6", row)

@@ -47,12 +47,12 @@ def test_a_table_needs_only_its_own_experiments_and_shares_them(study):
         }
 
     counts = [len(trainings(name)) for name in LAYOUTS]
-    assert counts == [0, 0, 9, 1, 0, 9, 9, 8, 4, 8, 9, 5, 3, 3]
+    assert counts == [0, 0, 10, 1, 0, 10, 10, 8, 4, 8, 10, 5, 3, 3]
     assert trainings("res-cdd-table-8") & trainings("res-cdd-table-9") == {
         "train-isic2017@res-cdd-net"
     }
     assert trainings("res-cdd-table-7") == trainings("res-cdd-table-3")
-    assert len(trainings("report")) == 35
+    assert len(trainings("report")) == 37
 
 
 def test_a_changed_loss_weight_changes_one_training_and_a_budget_all(study):
@@ -70,7 +70,7 @@ def test_a_changed_loss_weight_changes_one_training_and_a_budget_all(study):
     edit(study, "experiments", "bce_weight: 1, dice_weight: 1}", "bce_weight: 1, dice_weight: 2}")
     assert changed_trainings() == ["train/isic2017/bce-dice.json"]
     edit(study, "params", "budget: smoke", "budget: paper")
-    assert sum(name.startswith("train/") for name in changed_trainings()) == 35
+    assert sum(name.startswith("train/") for name in changed_trainings()) == 37
 
 
 def test_the_paper_budget_is_table_2(study):
@@ -149,6 +149,10 @@ def test_a_table_is_built_once_and_a_further_seed_trains_only_itself(study, monk
 
     assert [row["Total"] for row in table(1)] == ["128", "128", "unavailable"]
     assert [row["Source"] for row in table(4)] == ["quoted"] * 7 + ["this run"]
+    for number in (3, 6, 7, 11):
+        *_, papers, ours = table(number)
+        assert ours["Network"] == "ConvNeXt-FPN (ours)" and "not in the paper" in ours["Caption"]
+        assert number in (7, 11) or papers["Difference"] == "reference"
     assert {row["JC"] for row in table(7)} == {"unavailable"}
     assert float(table(9)[0]["JC deviation over seeds"]) > 0
     page = (study / "outputs/papers/report.html").read_text()

@@ -103,6 +103,7 @@ stages:
       deps:
         - outputs/papers/fingerprints/score.json
         - outputs/papers/models/isic2017/${key}
+        - data/papers/prepared/isic2017 # where a threshold is chosen
         - data/papers/prepared/ph2
       outs:
         - outputs/papers/scores/ph2/${item.group}/${key}
@@ -172,6 +173,7 @@ stages:
       - outputs/papers/fingerprints/tables.json
       - outputs/papers/scores/isic2017/compared
       - outputs/papers/scores/isic2017/proposed
+      - outputs/papers/scores/isic2017/ours
     outs: [outputs/papers/tables/res-cdd-table-3]
 
   res-cdd-table-4:
@@ -196,6 +198,7 @@ stages:
       - outputs/papers/fingerprints/tables.json
       - outputs/papers/scores/isic2016/compared
       - outputs/papers/scores/isic2016/proposed
+      - outputs/papers/scores/isic2016/ours
     outs: [outputs/papers/tables/res-cdd-table-6]
 
   res-cdd-table-7:
@@ -205,6 +208,7 @@ stages:
       - outputs/papers/fingerprints/tables.json
       - outputs/papers/scores/ph2/compared
       - outputs/papers/scores/ph2/proposed
+      - outputs/papers/scores/ph2/ours
     outs: [outputs/papers/tables/res-cdd-table-7]
 
   res-cdd-table-8:
@@ -243,8 +247,10 @@ stages:
       - outputs/papers/fingerprints/tables.json
       - outputs/papers/scores/isic2017/compared
       - outputs/papers/scores/isic2017/proposed
+      - outputs/papers/scores/isic2017/ours
       - outputs/papers/profiles/compared
       - outputs/papers/profiles/proposed
+      - outputs/papers/profiles/ours
     outs: [outputs/papers/tables/res-cdd-table-11]
 
   msfa-table-1:

@@ -12,6 +12,8 @@ networks:
   swin-unet: {title: Swin-Unet, group: compared, model: {name: swin-unet}}
   utnet: {title: UTNet, group: compared, model: {name: utnet}}
   res-cdd-net: {title: Res-CDD-Net, group: proposed, model: {name: res-cdd-net}}
+  # Not in the paper, nor in its Table 2.
+  convnext-fpn: {title: ConvNeXt-FPN, group: ours, model: {name: convnext-fpn}, train: {recipe: quick}}
 
 # Each is trained on one dataset.
 variants:

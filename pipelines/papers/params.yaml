@@ -18,7 +18,8 @@ budgets:
   smoke:
     generated: true
     recipes:
-      paper: &few-steps {size: [64, 64], epochs: 1, batch_size: 32, pretrained: false}
+      paper: &few-steps {size: [64, 64], epochs: 1, min_epoch_size: 0, batch_size: 32, pretrained: false}
+      quick: *few-steps
       msfa-paper: *few-steps
   cpu:
     recipes:

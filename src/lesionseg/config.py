@@ -12,7 +12,7 @@ from lesionseg.evaluation.config import EvaluateConfig, PromoteConfig
 from lesionseg.models.config import ModelConfig
 from lesionseg.schema import Section
 from lesionseg.tracking.config import RegisterConfig, TrackingConfig
-from lesionseg.training.config import PAPER_SETTINGS, TrainConfig
+from lesionseg.training.config import EVALUATION, TrainConfig, settings_of_network
 
 SectionType = TypeVar("SectionType", bound=Section)
 
@@ -32,11 +32,17 @@ class Params(Section):
 
     @field_validator("train", mode="before")
     @classmethod
-    def _as_published(cls, train: Any, info: ValidationInfo) -> Any:
-        if isinstance(train, dict) and train.get("recipe") == "paper" and "model" in info.data:
-            given = {key: value for key, value in train.items() if value is not None}
-            return train | PAPER_SETTINGS.get(info.data["model"].name, {}) | given
+    def _recipe_follows_the_network(cls, train: Any, info: ValidationInfo) -> Any:
+        if isinstance(train, dict) and "model" in info.data:
+            return _with_defaults(train, settings_of_network(info.data["model"].name, train))
         return train
+
+    @field_validator("evaluate", mode="before")
+    @classmethod
+    def _evaluation_follows_the_recipe(cls, evaluate: Any, info: ValidationInfo) -> Any:
+        if isinstance(evaluate, dict) and "train" in info.data:
+            return _with_defaults(evaluate, EVALUATION.get(info.data["train"].recipe, {}))
+        return evaluate
 
     @model_validator(mode="after")
     def _size_suits_the_network(self) -> "Params":
@@ -48,6 +54,10 @@ class Params(Section):
                 f"{stride}. The nearest is {nearest}."
             )
         return self
+
+
+def _with_defaults(values: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
+    return values | {key: value for key, value in defaults.items() if values.get(key) is None}
 
 
 def read_yaml(path: Path) -> Any:

@@ -16,7 +16,7 @@ from lesionseg.training.config import RECIPES
 FOLDER = Path("pipelines/papers")
 DATASETS = ("isic2016", "isic2017", "isic2018", "ph2")
 _GROUPS = {
-    "networks": ("compared", "proposed"),
+    "networks": ("compared", "proposed", "ours"),
     "variants": ("ablation", "loss", "rates", "msfa", "msfa-compared"),
 }
 
@@ -120,7 +120,8 @@ class Plan:
             {"model": row.model, "train": train},
             f"{where}, under the budget '{self.settings.budget}'",
         )
-        return Experiment(key, row.title, row.group, dataset, params, unreduced)
+        title = f"{row.title} (ours)" if row.group == "ours" else row.title
+        return Experiment(key, title, row.group, dataset, params, unreduced)
 
     def find(self, key: str, dataset: str | None = None) -> Experiment:
         candidates = [e for e in self.experiments if dataset in (None, e.dataset)]

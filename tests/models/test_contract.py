@@ -55,7 +55,7 @@ def assert_contract(config, folder):
     losses = [updater.step(pixels, masks)[0].item() for _ in range(STEPS)]
     assert min(losses[-3:]) < 0.9 * losses[0]
 
-    segmenter.save_weights(model.state_dict(), folder / "weights")
+    segmenter.save_weights([model.state_dict()], folder / "weights")
     loaded = segmenter.load(config, folder / "weights")
     with torch.no_grad():
         expected = model.eval()(pixels).numpy()

@@ -39,7 +39,7 @@ def test_a_killed_run_resumes_to_the_very_same_weights(finished, tmp_path):
 
     output = shell(tmp_path, *command)
     assert "Resuming after epoch 1" in output and "Epoch 1/" not in output
-    assert read_json(tmp_path / "outputs/train/record.json")["best_epoch"] == 2
+    assert read_json(tmp_path / "outputs/train/record.json")["best_epochs"] == [2]
     assert hash_file(tmp_path / WEIGHTS) == hash_file(finished / WEIGHTS)
     assert read_csv(tmp_path / "outputs/train/history.csv") == read_csv(
         finished / "outputs/train/history.csv"

@@ -98,6 +98,7 @@ class Use:
 
 class DataConfig(DatasetConfig):
     seed: int = Field(0, ge=0)
+    hold_out: float = Field(0, ge=0, le=0.5)
     test_on: list[TestSetConfig] = []
 
     @field_validator("test_on")

@@ -94,6 +94,25 @@ def assign(
     return [str(split) for split in splits]
 
 
+def hold_out(
+    members: Sequence[Member],
+    twins: Iterable[tuple[int, int]],
+    splits: Sequence[str],
+    share: float,
+    seed: int,
+) -> list[str]:
+    """`splits`, with a share of the training images moved to validation."""
+    training = [position for position, split in enumerate(splits) if split == "train"]
+    places = {position: place for place, position in enumerate(training)}
+    drawn = assign(
+        [replace(members[position], given="train") for position in training],
+        [(places[a], places[b]) for a, b in twins if a in places and b in places],
+        {"val": share},
+        seed,
+    )
+    return [drawn[places[at]] if at in places else split for at, split in enumerate(splits)]
+
+
 def _places(examples: Mapping[str | None, str]) -> str:
     return " and ".join(f"{name} is in {split}" for split, name in examples.items())
 

@@ -38,7 +38,9 @@ def create_encoder(architecture: str, weights: str | Path | None, **options: Any
 
 def _require_every_parameter(encoder: Any, file: Path) -> None:
     """Without the classifier, timm loads whatever fits and leaves the rest random."""
-    if missing := dict(encoder.named_parameters()).keys() - load_state_dict(str(file)).keys():
+    # As a feature extractor, a network renames `stages.0` to `stages_0`.
+    held = {name.replace("_", ".") for name in load_state_dict(str(file))}
+    if missing := [n for n, _ in encoder.named_parameters() if n.replace("_", ".") not in held]:
         raise ValueError(
             f"{len(missing)} of the encoder's tensors, such as {min(missing)}, are not in it"
         )

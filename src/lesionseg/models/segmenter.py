@@ -2,6 +2,8 @@
 
 import inspect
 import runpy
+from collections import defaultdict
+from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
@@ -11,6 +13,7 @@ from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 from torch import Tensor, nn
 
 from lesionseg.errors import UserError
+from lesionseg.models.averaging import Ensemble, Flipped
 from lesionseg.models.config import ModelConfig
 
 
@@ -68,11 +71,32 @@ def _from_file(config: ModelConfig, pretrained: bool) -> nn.Module:
     return builder(pretrained=pretrained, **config.options)  # type: ignore[misc]
 
 
-def save_weights(state: dict[str, Tensor], path: Path) -> None:
-    save_file({name: tensor.contiguous() for name, tensor in state.items()}, path)
+def save_weights(members: Sequence[dict[str, Tensor]], path: Path) -> None:
+    """The names of an ensemble's further members start with `1/`, `2/` and so on."""
+    tensors = {
+        f"{number}/{name}" if number else name: tensor.contiguous()
+        for number, state in enumerate(members)
+        for name, tensor in state.items()
+    }
+    save_file(tensors, path)
 
 
-def load(config: ModelConfig, path: Path) -> Segmenter:
-    model = build(config)
-    model.load_state_dict(load_file(path))
+def load_members(config: ModelConfig, path: Path) -> list[Segmenter]:
+    states: dict[int, dict[str, Tensor]] = defaultdict(dict)
+    for key, tensor in load_file(path).items():
+        number, _, name = key.rpartition("/")
+        states[int(number or 0)][name] = tensor
+    members = [build(config) for _ in states]
+    for number, member in enumerate(members):
+        member.load_state_dict(states[number])
+    return members
+
+
+def load(config: ModelConfig, path: Path, flips: bool = False) -> Segmenter:
+    """The model that predicts: the mean of its members, and with `flips` of four views."""
+    model, *others = load_members(config, path)
+    if others:
+        model.network = Ensemble(member.network for member in (model, *others))
+    if flips:
+        model.network = Flipped(model.network)
     return model.eval()

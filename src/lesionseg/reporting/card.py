@@ -39,8 +39,9 @@ def model_card(manifest: dict[str, Any]) -> str:
             f"`{training['model']['name']}` outlines skin lesions in dermoscopy images.",
             "\n## Data and training\n",
             f"Trained on {data['description']}, at {height}x{width}, with the recipe "
-            f"`{recipe['recipe']}` for {recipe['epochs']} epochs ({training['hardware']}). Epoch "
-            f"{training['best_epoch']} was kept, as the best on validation.",
+            f"`{recipe['recipe']}` for {recipe['epochs']} epochs ({training['hardware']}). The "
+            f"epoch with the best validation Jaccard was kept.{_averaging(manifest)} A pixel is "
+            f"lesion above a probability of {manifest['threshold']}.",
             "\n## Scores and leaks\n",
             "Means per image at each mask's own size, with 95% bootstrap intervals. A leak is an "
             "image that the model had met before, or a copy of one.\n",
@@ -54,6 +55,12 @@ def model_card(manifest: dict[str, Any]) -> str:
             "",
         ]
     )
+
+
+def _averaging(manifest: dict[str, Any]) -> str:
+    members = manifest["training"]["train"].get("members", 1)
+    parts = [f"{members} networks"] * (members > 1) + ["four flips"] * manifest.get("flips", False)
+    return f" It averages {' and '.join(parts)}." if parts else ""
 
 
 def _row(split: str, summary: dict[str, Any]) -> str:

@@ -1,6 +1,7 @@
 """Step 4: score the trained network per image, at each mask's own size."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -8,10 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from lesionseg.data.outline import Outline
 from lesionseg.data.store import Store
 from lesionseg.data.twins import leaked
 from lesionseg.evaluation.config import EvaluateConfig
 from lesionseg.evaluation.statistics import summarise
+from lesionseg.evaluation.threshold import CANDIDATES, best_threshold
 from lesionseg.files import read_json, read_output, staged_folder, write_csv, write_json
 from lesionseg.hardware import Hardware
 from lesionseg.inference import bundle as layout
@@ -32,13 +35,20 @@ Predict = Callable[[Store, Sequence[int]], Iterator[NDArray[np.float32]]]
 
 
 def evaluate(
-    config: EvaluateConfig, prepared: Path, trained: Path, out: Path, examples: int = 0
+    config: EvaluateConfig,
+    prepared: Path,
+    trained: Path,
+    out: Path,
+    examples: int = 0,
+    validation: Path | None = None,
 ) -> None:
-    """`examples` asks for that many single overlays of test images, from small lesions to large."""
+    """`examples` asks for that many single overlays of test images, from small lesions to large.
+
+    `validation` is where to choose the threshold, if `prepared` holds only test images.
+    """
     training = read_output(trained / "record.json", "train")
-    model = fused(
-        segmenter.load(ModelConfig.model_validate(training["model"]), trained / layout.WEIGHTS)
-    )
+    network = ModelConfig.model_validate(training["model"])
+    model = fused(segmenter.load(network, trained / layout.WEIGHTS, config.flips))
     # Full precision, so that the score is that of the exported model on any machine.
     hardware = Hardware.choose("cpu" if training["train"]["device"] == "cpu" else "auto", "fp32")
 
@@ -48,9 +58,27 @@ def evaluate(
 
     with staged_folder(out, _OUTPUTS) as folder:
         seen = read_json(trained / layout.SEEN)
-        datasets = write_scores(predict, config.threshold, seen, prepared, folder, examples)
-        record = {"training": training["key"], "threshold": config.threshold, "datasets": datasets}
+        threshold = config.threshold
+        if threshold == "auto":
+            threshold = _choose_threshold(predict, Store(validation or prepared / "val"))
+            say(f"The threshold is {threshold}.")
+        record = {
+            "training": training["key"],
+            "threshold": threshold,
+            "flips": config.flips,
+            "datasets": write_scores(predict, threshold, seen, prepared, folder, examples),
+        }
         write_json(folder / "record.json", record)
+
+
+def _choose_threshold(predict: Predict, validation: Store) -> float:
+    """At the network's own size, which is quick and close enough to rank thresholds."""
+
+    def jaccards(at: int, logits: NDArray[np.float32]) -> list[float]:
+        truth = Outline.of(validation.small_mask(at))
+        return [score_logits(logits, truth, value)["jaccard"] for value in CANDIDATES]
+
+    return best_threshold(starmap(jaccards, enumerate(predict(validation, range(len(validation))))))
 
 
 def write_scores(

@@ -42,7 +42,8 @@ def export(prepared: Path, trained: Path, evaluated: Path, out: Path) -> None:
     validation = Store(prepared / "val")
     height, width = training["train"]["size"]
     validation.require_size((height, width))
-    model = segmenter.load(ModelConfig.model_validate(training["model"]), trained / layout.WEIGHTS)
+    network = ModelConfig.model_validate(training["model"])
+    model = segmenter.load(network, trained / layout.WEIGHTS, evaluation["flips"])
 
     with staged_folder(out, (layout.MANIFEST, *layout.FILES)) as folder:
         write_onnx(fused(model), (height, width), folder / layout.GRAPH)
@@ -73,6 +74,7 @@ def export(prepared: Path, trained: Path, evaluated: Path, out: Path) -> None:
                 },
             },
             "threshold": evaluation["threshold"],
+            "flips": evaluation["flips"],
             "review": _review_rule(rows),
             "precisions": precisions,
             "metrics": metrics,

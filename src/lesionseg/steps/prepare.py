@@ -75,7 +75,7 @@ def prepare(config: DataConfig, size: Size, study: Study, raw: Path, out: Path) 
         for dataset in datasets:
             own = range(first, first := first + len(dataset.pairs))
             inner = [(a - own.start, b - own.start) for a, b in links if a in own and b in own]
-            for at, split in zip(own, _split(dataset, inner, config.seed, study), strict=True):
+            for at, split in zip(own, _split(dataset, inner, config, study), strict=True):
                 images[at].split = split
 
         used = [image for image in images if image.split]
@@ -85,7 +85,7 @@ def prepare(config: DataConfig, size: Size, study: Study, raw: Path, out: Path) 
             for family in twins.connected(len(images), links)
         ]
         _write_audit(datasets, used, [family for family in families if len(family) > 1], folder)
-        _write_stores(datasets, used, folder)
+        _write_stores(datasets, used, config.hold_out, folder)
         shutil.rmtree(scratch)
 
 
@@ -118,9 +118,9 @@ def _decode(
 
 
 def _split(
-    dataset: _Dataset, links: list[tuple[int, int]], seed: int, study: Study
+    dataset: _Dataset, links: list[tuple[int, int]], config: DataConfig, study: Study
 ) -> list[str | None]:
-    use = dataset.use
+    use, seed = dataset.use, config.seed
     members = [
         splits.Member(pair.id, row["signature"], pair.group, None if use.is_resplit else pair.split)
         for pair, row in zip(dataset.pairs, dataset.decoded.rows, strict=True)
@@ -139,6 +139,8 @@ def _split(
         )
     else:
         chosen = splits.assign(members, links, use.shares, seed)
+    if config.hold_out:
+        chosen = splits.hold_out(members, links, chosen, config.hold_out, seed)
     if set(chosen) != {"test"} and not {"train", "val"} <= set(chosen):
         raise UserError(
             f"{len(members)} images cannot fill a training and a validation set without parting a "
@@ -147,7 +149,9 @@ def _split(
     return list(chosen)
 
 
-def _write_stores(datasets: list[_Dataset], images: list[_Image], folder: Path) -> None:
+def _write_stores(
+    datasets: list[_Dataset], images: list[_Image], hold_out: float, folder: Path
+) -> None:
     tests = dict.fromkeys(image.split for image in images if image.split not in ("train", "val"))
     write_json(folder / "tests" / "index.json", list(tests))
     for name in ("train", "val"):  # DVC expects them even of a test-only dataset
@@ -159,16 +163,18 @@ def _write_stores(datasets: list[_Dataset], images: list[_Image], folder: Path) 
                 parent = folder / "tests" if image.split in tests else folder
                 parts[parent / str(image.split)].append(image.position)
         dataset.decoded.divide(
-            parts, dataset=dataset.use.config.name, description=_describe(dataset)
+            parts, dataset=dataset.use.config.name, description=_describe(dataset, hold_out)
         )
 
 
-def _describe(dataset: _Dataset) -> str:
+def _describe(dataset: _Dataset, hold_out: float) -> str:
     """What every score on this data is labelled with."""
     use = dataset.use
     title = catalogue.TITLES[use.config.name]
     if use.is_resplit:
         title += ", seeded split"
+    if hold_out and not use.label:
+        title += f", {hold_out:.0%} of training moved to validation"
     if use.parts:
         title += (
             ", official files" if dataset.official_files else ", not verified as the official files"

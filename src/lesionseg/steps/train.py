@@ -1,7 +1,6 @@
 """Step 3: train the network, resuming if this very run was interrupted."""
 
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +29,7 @@ from lesionseg.reporting.pictures import LEGEND, overlay, save_sheet
 from lesionseg.study import Study
 from lesionseg.terminal import say
 from lesionseg.training.config import TrainConfig
-from lesionseg.training.loop import fit
+from lesionseg.training.loop import Epoch, Outcome, fit
 from lesionseg.training.team import Team
 
 # The record is last, so that a mirrored copy which has one is whole.
@@ -59,15 +58,30 @@ def train(
     stores = _open_stores(prepared, config)
     hardware = Hardware.choose(config.device, config.precision)
     record = describe(network, config, study, prepared, parent)
-    checkpoint = study.state / "checkpoints" / f"{record['key'][:16]}.pt"
+    checkpoints = [
+        study.state / "checkpoints" / f"{record['key'][:16]}-{member}.pt"
+        for member in range(config.members)
+    ]
+    outcomes: list[Outcome] = []
 
     def is_done() -> bool:
         earlier = out / "record.json"
         return reuse and earlier.exists() and read_json(earlier)["key"] == record["key"]
 
-    def on_epoch(history: list[dict[str, float]]) -> None:
-        study.mirror.keep_soon(checkpoint)
-        track(record | {"history": history})
+    def on_epoch(history: list[Epoch]) -> None:
+        study.mirror.keep_soon(checkpoints[len(outcomes)])
+        track(record | {"history": _joined(*(done.history for done in outcomes), history)})
+
+    def fit_members(team: Team) -> None:
+        """A finished member's checkpoint stays until the end, so a resumed run passes over it."""
+        for member, checkpoint in enumerate(checkpoints):
+            seeded = config.of_member(member)
+            model = _starting_model(network, seeded, study, parent, member)
+            if config.members > 1:
+                say(f"Member {member + 1} of {config.members}.")
+            if team.leads:
+                study.mirror.restore(checkpoint)
+            outcomes.append(fit(model, *stores, seeded, hardware, checkpoint, on_epoch, team))
 
     with Team.joined(hardware) as team:
         if team.from_leader(is_done):
@@ -75,14 +89,8 @@ def train(
             return
         if len(set(team.gather([record["key"]]))) > 1:
             raise UserError("The nodes differ in their settings, data or code. Give them the same.")
-        torch.manual_seed(config.seed)
-        if parent:
-            model = _load_parent(parent, network)
-        else:
-            model = segmenter.build(network, config.encoder_weights(network.network, study))
-        run = partial(fit, model, *stores, config, hardware, checkpoint, on_epoch, team)
         if not team.leads:
-            run()
+            fit_members(team)
             return
 
         record |= {
@@ -91,36 +99,37 @@ def train(
             "hardware": f"{team.size} x " * (team.size > 1) + hardware.describe(),
             "history": [],
         }
-        with staged_folder(out, _OUTPUTS) as folder, exclusive(checkpoint, wait=True):
+        with staged_folder(out, _OUTPUTS) as folder, exclusive(checkpoints[0], wait=True):
             say(
                 f"Training {network.name} on {record['data']['description']} "
                 f"({len(stores[0])} images) with {record['hardware']}."
             )
-            study.mirror.restore(checkpoint)
             track(record)
             try:
-                outcome = run()
+                fit_members(team)
             except BaseException:
                 track(record, "FAILED")
                 raise
             record |= {
-                "history": outcome.history,
-                "best_epoch": outcome.best_epoch,
-                "seconds": round(outcome.seconds, 1),
+                "history": _joined(*(done.history for done in outcomes)),
+                "best_epochs": [done.best_epoch for done in outcomes],
+                "seconds": round(sum(done.seconds for done in outcomes), 1),
             }
-            model.load_state_dict(outcome.best_weights)
-            segmenter.save_weights(outcome.best_weights, folder / layout.WEIGHTS)
+            weights = folder / layout.WEIGHTS
+            segmenter.save_weights([done.best_weights for done in outcomes], weights)
             write_json(folder / layout.SEEN, _seen(*stores, parent))
             write_json(folder / "record.json", record)
             about = {"data": record["data"]["description"]}
-            write_csv(folder / "history.csv", [row | about for row in outcome.history])
+            write_csv(folder / "history.csv", [row | about for row in record["history"]])
+            model = segmenter.load(network, weights)
             _save_samples(model, stores[1], hardware, folder / "validation.jpg")
             track(record, "FINISHED", folder / "validation.jpg")
     study.mirror.keep(*(out / name for name in _OUTPUTS))
-    study.mirror.forget(checkpoint)
+    for checkpoint in checkpoints:
+        study.mirror.forget(checkpoint)
     say(
-        f"Kept epoch {outcome.best_epoch}, the best on validation. Training took "
-        f"{outcome.seconds / 60:.1f} minutes."
+        f"Kept epoch {', '.join(map(str, record['best_epochs']))}, the best on validation. "
+        f"Training took {record['seconds'] / 60:.1f} minutes."
     )
 
 
@@ -155,13 +164,30 @@ def _open_stores(prepared: Path, config: TrainConfig) -> tuple[Store, Store]:
     return training, Store(prepared / "val")
 
 
-def _load_parent(parent: Bundle, network: ModelConfig) -> Segmenter:
+def _starting_model(
+    network: ModelConfig, config: TrainConfig, study: Study, parent: Bundle | None, member: int
+) -> Segmenter:
+    torch.manual_seed(config.seed)
+    if parent is None:
+        return segmenter.build(network, config.encoder_weights(network.network, study))
     if ModelConfig.model_validate(parent.manifest["model"]) != network:
         raise UserError(
             f"train.start_from holds {parent.manifest['model']}, but params.yaml asks for "
             f"{network.model_dump()}. Make the `model` section match."
         )
-    return segmenter.load(network, parent.file(layout.WEIGHTS))
+    members = segmenter.load_members(network, parent.file(layout.WEIGHTS))
+    if len(members) > config.members:
+        raise UserError(
+            f"train.start_from is an ensemble of {len(members)}, and train.members is "
+            f"{config.members}. Raise it, so that no member is dropped."
+        )
+    return members[member % len(members)]
+
+
+def _joined(*histories: list[Epoch]) -> list[Epoch]:
+    """An ensemble's epochs are numbered on from one member to the next."""
+    rows = (row for history in histories for row in history)
+    return [row | {"epoch": number} for number, row in enumerate(rows, start=1)]
 
 
 def _seen(training: Store, validation: Store, parent: Bundle | None) -> list[dict[str, str]]:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import Field, StrictBool, model_validator
+from pydantic import Field, NonNegativeFloat, StrictBool, model_validator
 
 from lesionseg.files import hash_file
 from lesionseg.models.config import Network
@@ -13,6 +13,7 @@ from lesionseg.study import Study
 _PAPER = {
     "size": (192, 256),
     "pretrained": "paper",
+    "members": 1,
     "epochs": 150,
     "min_epoch_size": 0,
     "batch_size": 8,
@@ -32,17 +33,10 @@ _MSFA_PAPER = _PAPER | {
     "dice_weight": 0,
     "augmentation": "msfa",
 }
-# Where a network was published with other settings: Res-CDD-Net's Table 2, and MSFA-Net's own.
-PAPER_SETTINGS: dict[str, dict[str, Any]] = {
-    "unet": {"batch_size": 6},
-    "transunet": {"batch_size": 6, "size": (224, 224)},
-    "swin-unet": {"batch_size": 6, "size": (224, 224)},
-    "utnet": {"batch_size": 6, "size": (256, 256)},
-    "msfa-net": _MSFA_PAPER,
-}
 _QUICK = {
     "size": (128, 160),
     "pretrained": True,
+    "members": 1,
     "epochs": 12,
     "min_epoch_size": 400,
     "batch_size": 16,
@@ -61,12 +55,51 @@ _DEMO = _QUICK | {
     "min_epoch_size": 0,
     "batch_size": 8,
 }
+_BEST = _QUICK | {"size": (192, 256), "members": 3}
 RECIPES: dict[str, dict[str, Any]] = {
     "demo": _DEMO,
     "quick": _QUICK,
+    "best": _BEST,
     "paper": _PAPER,
     "msfa-paper": _MSFA_PAPER,
 }
+# The recipes' defaults for the `evaluate` section.
+EVALUATION: dict[str, dict[str, Any]] = {
+    "quick": {"threshold": "auto"},
+    "best": {"threshold": "auto", "flips": True},
+}
+
+_CONVNEXT_FACTORS = [
+    # On a CPU, the gradients of these would take two fifths of each step.
+    ("*.conv_dw.*", 0),
+    ("encoder.stem*", 0),
+    ("encoder.stages_0.*", 0),
+    # The earlier a stage, the more general its features, and the less they should move.
+    ("encoder.stages_1.*", 0.064),
+    ("encoder.stages_2.*", 0.16),
+    ("encoder.stages_3.*", 0.4),
+]
+_BY_NETWORK: dict[str, dict[str, dict[str, Any]]] = {
+    "quick": {"convnext-fpn": {"epochs": 8, "rate_factors": _CONVNEXT_FACTORS}},
+    "best": {"convnext-fpn": {"epochs": 8, "rate_factors": _CONVNEXT_FACTORS}},
+    # Res-CDD-Net's Table 2, and MSFA-Net's own paper.
+    "paper": {
+        "unet": {"batch_size": 6},
+        "transunet": {"batch_size": 6, "size": (224, 224)},
+        "swin-unet": {"batch_size": 6, "size": (224, 224)},
+        "utnet": {"batch_size": 6, "size": (256, 256)},
+        "msfa-net": _MSFA_PAPER,
+    },
+}
+
+
+def settings_of_network(name: str, given: dict[str, Any]) -> dict[str, Any]:
+    """Where the recipe that is named in `given` differs for this network."""
+    settings = _BY_NETWORK.get(str(given.get("recipe")), {}).get(name, {})
+    if given.get("pretrained") is False and not given.get("start_from"):
+        return settings | {"rate_factors": []}  # random weights have nothing worth keeping
+    return settings
+
 
 Side = Annotated[int, Field(ge=64, le=2048)]
 
@@ -79,10 +112,12 @@ class TrainConfig(Section):
     size: tuple[Side, Side]
     pretrained: StrictBool | str
     start_from: str | None = None
+    members: int = Field(ge=1, le=10)
     epochs: int = Field(ge=1)
     min_epoch_size: int = Field(ge=0)
     batch_size: int = Field(ge=1)
     learning_rate: float = Field(gt=0)
+    rate_factors: list[tuple[str, NonNegativeFloat]] = []
     beta1: float = Field(ge=0, lt=1)
     weight_decay: float = Field(ge=0)
     schedule: Annotated[str, one_of("schedule", ("one-cycle", "halving", "lraa"))]
@@ -104,6 +139,10 @@ class TrainConfig(Section):
         if not (self.bce_weight or self.dice_weight):
             raise ValueError("bce_weight and dice_weight are both 0. Raise one of them.")
         return self
+
+    def of_member(self, number: int) -> "TrainConfig":
+        """Far apart, so that the ensembles of neighbouring seeds share no member."""
+        return self.model_copy(update={"seed": (self.seed + number * 2**28) % 2**32})
 
     def encoder_weights(self, network: Network, study: Study) -> str | Path | None:
         """timm's name for the weights that `pretrained` asks for, or their file."""

@@ -1,10 +1,13 @@
 """One optimisation step, on the fastest path that the hardware has."""
 
+from collections import defaultdict
+from fnmatch import fnmatchcase
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from lesionseg.errors import UserError
 from lesionseg.hardware import Hardware
 from lesionseg.models.segmenter import Segmenter
 from lesionseg.training.config import TrainConfig
@@ -24,6 +27,31 @@ class _Supervised(nn.Module):
         return self.model.supervised(pixels)
 
 
+def _parameter_groups(network: nn.Module, config: TrainConfig) -> list[dict[str, Any]]:
+    """Each parameter takes the first factor whose pattern fits its name. 0 freezes it."""
+    parameters = dict(network.named_parameters())
+    for pattern, _ in config.rate_factors:
+        if not any(fnmatchcase(name, pattern) for name in parameters):
+            raise UserError(
+                f"train.rate_factors: '{pattern}' fits no parameter. Their names are like "
+                f"'{next(iter(parameters))}', and * stands for any text."
+            )
+    groups = defaultdict(list)
+    for name, parameter in parameters.items():
+        factor = next((f for pattern, f in config.rate_factors if fnmatchcase(name, pattern)), 1)
+        if factor:
+            # Biases and the scales of normalisations never decay.
+            groups[factor, config.weight_decay if parameter.ndim > 1 else 0].append(parameter)
+        else:
+            parameter.requires_grad_(False)
+    if not groups:
+        raise UserError("train.rate_factors freezes every parameter. Leave some to learn.")
+    return [
+        {"params": members, "factor": factor, "weight_decay": decay}
+        for (factor, decay), members in groups.items()
+    ]
+
+
 class Updater:
     def __init__(
         self,
@@ -37,23 +65,15 @@ class Updater:
         self._config, self._hardware, self._team = config, hardware, team
         self._schedule = Schedule(config, steps_per_epoch)
         self.rate = self._schedule.rate()
+        groups = _parameter_groups(model.network, config)  # before DDP notes which ones learn
         steps = config.epochs * steps_per_epoch
         # Synchronised BN would cut a compiled graph into a piece per layer.
         pays = team.size == 1 and hardware.compiling_pays(steps)
         forward = team.replicate(_Supervised(self.model))
         compiled = pays if config.compile is None else config.compile
         self._forward = torch.compile(forward) if compiled else forward
-        # Without weight decay, AdamW is the paper's Adam. Biases and BN scales never decay.
-        groups: list[dict[str, Any]] = [
-            {"params": [p for p in model.parameters() if p.ndim > 1]},
-            {"params": [p for p in model.parameters() if p.ndim <= 1], "weight_decay": 0},
-        ]
-        self._optimiser = torch.optim.AdamW(
-            groups,
-            betas=(config.beta1, 0.999),
-            weight_decay=config.weight_decay,
-            fused=True,
-        )
+        # Without weight decay, AdamW is the paper's Adam.
+        self._optimiser = torch.optim.AdamW(groups, betas=(config.beta1, 0.999), fused=True)
         self._scaler = torch.GradScaler(hardware.device.type, enabled=hardware.precision == "fp16")
 
     def step(
@@ -65,7 +85,7 @@ class Updater:
         """
         self.rate = self._schedule.rate()
         for group in self._optimiser.param_groups:
-            group["lr"] = self.rate
+            group["lr"] = self.rate * group["factor"]
         with self._hardware.autocast(), self._team.synchronised_batch_norm():
             outputs = self._forward(pixels)
         weights = self._config.bce_weight, self._config.dice_weight

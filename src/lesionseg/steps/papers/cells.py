@@ -99,7 +99,7 @@ def setting_cells(experiment: Experiment) -> Row:
 def budget_sentence(plan: Plan, experiments: list[Experiment], data: str | None = None) -> str:
     """Says so wherever the run falls short of the published recipe on the official files."""
     changes: dict[str, dict[str, None]] = {}
-    for experiment in experiments:
+    for experiment in (e for e in experiments if e.group != "ours"):
         used, published = experiment.params.train, experiment.unreduced.train
         for key, value in used:
             if value != getattr(published, key):
@@ -113,6 +113,12 @@ def budget_sentence(plan: Plan, experiments: list[Experiment], data: str | None 
         sentence += (
             f" This is short of the published recipe ({listed}), so it does not reproduce the "
             "paper's figures."
+        )
+    for ours in {e.title: e for e in experiments if e.group == "ours"}.values():
+        train = ours.params.train
+        sentence += (
+            f" {ours.title} is not in the paper, and has its own recipe: {train.recipe}, at "
+            f"{size_text(train.size)}."
         )
     if plan.budget.generated:
         return f"{sentence} Generated images prove the pipeline, never accuracy."

@@ -41,7 +41,8 @@ def report(plan: Plan, study: Study) -> None:
     diagnoses = _read_diagnoses(plan, study)
     curves, masks, by_size, by_diagnosis = [], [], [], []
     for dataset, figure in _MASK_FIGURES.items():
-        experiments = plan.of_groups(dataset, "compared", "proposed", "msfa-compared", "msfa")
+        groups = ("compared", "proposed", "ours", "msfa-compared", "msfa")
+        experiments = plan.of_groups(dataset, *groups)
         scored = [(e, result) for e in experiments if (result := read_result(paths.scores(e)))]
         name = TITLES[dataset]
         caption = (
@@ -54,8 +55,9 @@ def report(plan: Plan, study: Study) -> None:
             continue
         if dataset in _CURVE_FIGURES:
             # As in the paper: the proposed network, and the first that it is compared with.
+            published = [(e, result) for e, result in scored if e.group != "ours"]
             histories = {
-                e.title: result.runs[0]["history"] for e, result in (scored[-1], scored[0])
+                e.title: result.runs[0]["history"] for e, result in (published[-1], published[0])
             }
             curves.append(
                 {

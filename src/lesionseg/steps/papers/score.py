@@ -21,10 +21,12 @@ def score(plan: Plan, experiment: Experiment, connection: Connection) -> None:
     out = paths.scores(experiment)
     prepared = paths.prepared(experiment.dataset, experiment.params.train.size)
     models = [paths.seed(paths.models(experiment), number) for number in range(plan.settings.seeds)]
+    validation = paths.prepared(experiment.trained_on, experiment.params.train.size) / "val"
+    config = experiment.params.evaluate
     with staged_folder(out, ["runs.json", *(model.name for model in models)]) as folder:
         records = []
         for model in models:
-            evaluate(experiment.params.evaluate, prepared, model, folder / model.name, _EXAMPLES)
+            evaluate(config, prepared, model, folder / model.name, _EXAMPLES, validation)
             record, metrics = (
                 read_json(model / "record.json"),
                 read_json(folder / model.name / "metrics.json"),

@@ -107,7 +107,7 @@ def _scores(
         }
         return unavailable, f"{HOW_TO_GET_PH2} {cells.budget_sentence(plan, experiments)}"
 
-    reference = experiments[0 if against_first else -1].key
+    reference = [e.key for e in experiments if e.group != "ours"][0 if against_first else -1]
     comparisons = _compare(results, reference)
     for key, result in results.items():
         rows[key] |= (
@@ -191,12 +191,13 @@ class Layout:
         return {name for e in self.experiments(plan) for name in (e.dataset, e.trained_on)}
 
 
-_ALL = ("compared", "proposed")
+_PUBLISHED = ("compared", "proposed")
+_ALL = (*_PUBLISHED, "ours")
 _ABLATION = ("ablation", "proposed")
 _MSFA = ("msfa-compared", "msfa")
 LAYOUTS = {
     "res-cdd-table-1": Layout("the datasets' splits", partial(_splits)),
-    "res-cdd-table-2": Layout("each network's settings", partial(_settings, groups=_ALL)),
+    "res-cdd-table-2": Layout("each network's settings", partial(_settings, groups=_PUBLISHED)),
     "res-cdd-table-3": Layout(
         "networks on ISIC-2017", partial(_scores, dataset="isic2017", groups=_ALL)
     ),
