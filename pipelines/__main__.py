@@ -1,6 +1,7 @@
 """Compile the pipelines for an image, submit one, or run one on this machine."""
 
 import os
+import re
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,6 +12,7 @@ from kfp_server_api import ApiException
 from pydantic import TypeAdapter, ValidationError
 from urllib3.exceptions import HTTPError
 
+from lesionseg.addresses import secret_in
 from lesionseg.errors import UserError, unknown
 from lesionseg.experiments import DATASETS
 from pipelines import one_model, paper_tables
@@ -45,6 +47,9 @@ def _arguments(pipeline: Any, form: list[str]) -> dict[str, Any]:
     for key, _, text in (entry.partition("=") for entry in form):
         if key not in fields:
             raise UserError(unknown("field", key, fields))
+        # The first step would refuse it too, but only after Kubeflow had recorded it.
+        if any(map(secret_in, re.findall(r"\w+://[^\s'\",}]+", text))):
+            raise UserError(f"{key}: an address holds a secret. Use `secrets` in cluster.yaml.")
         try:
             arguments[key] = TypeAdapter(_TYPES[fields[key].type]).validate_strings(text)
         except ValidationError as error:

@@ -23,5 +23,6 @@ parallelism: 4 # how many of the papers' experiments run at once
 secrets:
   lesionseg-s3: [AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_ENDPOINT_URL, AWS_DEFAULT_REGION]
   lesionseg-mlflow: [MLFLOW_TRACKING_USERNAME, MLFLOW_TRACKING_PASSWORD, MLFLOW_TRACKING_TOKEN]
+  lesionseg-source: [LESIONSEG_TOKEN]
 
 volumes: {} # claims to mount, such as {photographs: /mnt/photographs}

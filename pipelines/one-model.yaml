@@ -579,8 +579,8 @@ deploymentSpec:
           \   record = one_model.train(job, gpus, Path(prepared.path), Path(trained.path))\n\
           \    summary.log_metric(\"data\", record[\"data\"][\"description\"])\n \
           \   summary.log_metric(\"seconds\", record[\"seconds\"])\n    for name,\
-          \ value in record[\"history\"][record[\"best_epoch\"] - 1].items():\n  \
-          \      summary.log_metric(name, value)\n\n"
+          \ value in max(record[\"history\"][::-1], key=lambda row: row[\"val_jaccard\"\
+          ]).items():\n        summary.log_metric(name, value)\n\n"
         env:
         - name: OMP_NUM_THREADS
           value: '8'
@@ -879,7 +879,7 @@ root:
         parameterType: STRING
       model:
         defaultValue: res-cdd-net
-        description: The network, such as res-cdd-net, msfa-net or unet.
+        description: The network, such as convnext-fpn, res-cdd-net or msfa-net.
         isOptional: true
         parameterType: STRING
       name:
@@ -908,7 +908,7 @@ root:
         parameterType: BOOLEAN
       recipe:
         defaultValue: demo
-        description: demo, quick, paper or msfa-paper.
+        description: demo, quick, best, paper or msfa-paper.
         isOptional: true
         parameterType: STRING
       seed:
@@ -967,6 +967,14 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: lesionseg-mlflow
+          - keyToEnv:
+            - envVar: LESIONSEG_TOKEN
+              secretKey: LESIONSEG_TOKEN
+            optional: true
+            secretName: lesionseg-source
+            secretNameParameter:
+              runtimeValue:
+                constant: lesionseg-source
         exec-evaluate:
           emptyDirMounts:
           - medium: Memory
@@ -1001,6 +1009,14 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: lesionseg-mlflow
+          - keyToEnv:
+            - envVar: LESIONSEG_TOKEN
+              secretKey: LESIONSEG_TOKEN
+            optional: true
+            secretName: lesionseg-source
+            secretNameParameter:
+              runtimeValue:
+                constant: lesionseg-source
           tolerations:
           - effect: NoSchedule
             key: nvidia.com/gpu
@@ -1039,6 +1055,14 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: lesionseg-mlflow
+          - keyToEnv:
+            - envVar: LESIONSEG_TOKEN
+              secretKey: LESIONSEG_TOKEN
+            optional: true
+            secretName: lesionseg-source
+            secretNameParameter:
+              runtimeValue:
+                constant: lesionseg-source
         exec-plan:
           emptyDirMounts:
           - medium: Memory
@@ -1073,6 +1097,14 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: lesionseg-mlflow
+          - keyToEnv:
+            - envVar: LESIONSEG_TOKEN
+              secretKey: LESIONSEG_TOKEN
+            optional: true
+            secretName: lesionseg-source
+            secretNameParameter:
+              runtimeValue:
+                constant: lesionseg-source
         exec-prepare:
           emptyDirMounts:
           - medium: Memory
@@ -1107,6 +1139,14 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: lesionseg-mlflow
+          - keyToEnv:
+            - envVar: LESIONSEG_TOKEN
+              secretKey: LESIONSEG_TOKEN
+            optional: true
+            secretName: lesionseg-source
+            secretNameParameter:
+              runtimeValue:
+                constant: lesionseg-source
         exec-promote:
           emptyDirMounts:
           - medium: Memory
@@ -1141,6 +1181,14 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: lesionseg-mlflow
+          - keyToEnv:
+            - envVar: LESIONSEG_TOKEN
+              secretKey: LESIONSEG_TOKEN
+            optional: true
+            secretName: lesionseg-source
+            secretNameParameter:
+              runtimeValue:
+                constant: lesionseg-source
         exec-register:
           emptyDirMounts:
           - medium: Memory
@@ -1175,6 +1223,14 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: lesionseg-mlflow
+          - keyToEnv:
+            - envVar: LESIONSEG_TOKEN
+              secretKey: LESIONSEG_TOKEN
+            optional: true
+            secretName: lesionseg-source
+            secretNameParameter:
+              runtimeValue:
+                constant: lesionseg-source
         exec-train:
           emptyDirMounts:
           - medium: Memory
@@ -1209,6 +1265,14 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: lesionseg-mlflow
+          - keyToEnv:
+            - envVar: LESIONSEG_TOKEN
+              secretKey: LESIONSEG_TOKEN
+            optional: true
+            secretName: lesionseg-source
+            secretNameParameter:
+              runtimeValue:
+                constant: lesionseg-source
           tolerations:
           - effect: NoSchedule
             key: nvidia.com/gpu

@@ -1035,6 +1035,14 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: lesionseg-mlflow
+          - keyToEnv:
+            - envVar: LESIONSEG_TOKEN
+              secretKey: LESIONSEG_TOKEN
+            optional: true
+            secretName: lesionseg-source
+            secretNameParameter:
+              runtimeValue:
+                constant: lesionseg-source
           tolerations:
           - effect: NoSchedule
             key: nvidia.com/gpu
@@ -1073,6 +1081,14 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: lesionseg-mlflow
+          - keyToEnv:
+            - envVar: LESIONSEG_TOKEN
+              secretKey: LESIONSEG_TOKEN
+            optional: true
+            secretName: lesionseg-source
+            secretNameParameter:
+              runtimeValue:
+                constant: lesionseg-source
         exec-prepare:
           emptyDirMounts:
           - medium: Memory
@@ -1107,6 +1123,14 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: lesionseg-mlflow
+          - keyToEnv:
+            - envVar: LESIONSEG_TOKEN
+              secretKey: LESIONSEG_TOKEN
+            optional: true
+            secretName: lesionseg-source
+            secretNameParameter:
+              runtimeValue:
+                constant: lesionseg-source
         exec-prepare-2:
           emptyDirMounts:
           - medium: Memory
@@ -1141,6 +1165,14 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: lesionseg-mlflow
+          - keyToEnv:
+            - envVar: LESIONSEG_TOKEN
+              secretKey: LESIONSEG_TOKEN
+            optional: true
+            secretName: lesionseg-source
+            secretNameParameter:
+              runtimeValue:
+                constant: lesionseg-source
         exec-prepare-3:
           emptyDirMounts:
           - medium: Memory
@@ -1175,6 +1207,14 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: lesionseg-mlflow
+          - keyToEnv:
+            - envVar: LESIONSEG_TOKEN
+              secretKey: LESIONSEG_TOKEN
+            optional: true
+            secretName: lesionseg-source
+            secretNameParameter:
+              runtimeValue:
+                constant: lesionseg-source
         exec-prepare-4:
           emptyDirMounts:
           - medium: Memory
@@ -1209,6 +1249,14 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: lesionseg-mlflow
+          - keyToEnv:
+            - envVar: LESIONSEG_TOKEN
+              secretKey: LESIONSEG_TOKEN
+            optional: true
+            secretName: lesionseg-source
+            secretNameParameter:
+              runtimeValue:
+                constant: lesionseg-source
         exec-report:
           emptyDirMounts:
           - medium: Memory
@@ -1243,6 +1291,14 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: lesionseg-mlflow
+          - keyToEnv:
+            - envVar: LESIONSEG_TOKEN
+              secretKey: LESIONSEG_TOKEN
+            optional: true
+            secretName: lesionseg-source
+            secretNameParameter:
+              runtimeValue:
+                constant: lesionseg-source
         exec-train:
           emptyDirMounts:
           - medium: Memory
@@ -1277,6 +1333,14 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: lesionseg-mlflow
+          - keyToEnv:
+            - envVar: LESIONSEG_TOKEN
+              secretKey: LESIONSEG_TOKEN
+            optional: true
+            secretName: lesionseg-source
+            secretNameParameter:
+              runtimeValue:
+                constant: lesionseg-source
           tolerations:
           - effect: NoSchedule
             key: nvidia.com/gpu
@@ -1315,3 +1379,11 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: lesionseg-mlflow
+          - keyToEnv:
+            - envVar: LESIONSEG_TOKEN
+              secretKey: LESIONSEG_TOKEN
+            optional: true
+            secretName: lesionseg-source
+            secretNameParameter:
+              runtimeValue:
+                constant: lesionseg-source

@@ -29,12 +29,14 @@ class Model:
         if not is_registered(model):
             self.bundle = Bundle.open(Path(model).expanduser())
             return
-        from lesionseg.config import read_params
+        from lesionseg.config import read_yaml, validated
         from lesionseg.tracking.config import TrackingConfig
 
         file = Path(params or "params.yaml")
-        in_study = params or file.exists()
-        tracking = read_params(file).tracking if in_study else TrackingConfig.model_validate({})
+        # Only this section: the others may name files that predicting has no need of.
+        values = read_yaml(file) if params or file.exists() else {}
+        section = values.get("tracking") if isinstance(values, dict) else values
+        tracking = validated(TrackingConfig, section or {}, f"{file}, under tracking")
         self.bundle = open_model(model, Study.of(file), tracking)
 
     @cached_property

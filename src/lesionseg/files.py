@@ -63,10 +63,13 @@ def staged_folder(out: Path, names: Collection[str]) -> Iterator[Path]:
 
 
 @contextmanager
-def staged_file(path: Path) -> Iterator[Path]:
-    """Yield a path to write, which replaces `path` if the block succeeds."""
+def staged_file(path: Path, writer: str = "") -> Iterator[Path]:
+    """Yield a path to write, which replaces `path` if the block succeeds.
+
+    Where no lock keeps others from writing `path` too, `writer` keeps their files apart.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
+    partial = path.with_name(f".{path.name}{writer}.partial")
     try:
         yield partial
         partial.replace(path)

@@ -2,10 +2,11 @@
 
 import os
 import subprocess
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from lesionseg.mirror import Mirror
@@ -43,6 +44,17 @@ class Study:
     @property
     def unpacked(self) -> Path:
         return self.state / "unpacked"
+
+    def checkpoints(self, training: Mapping[str, Any]) -> list[Path]:
+        """One for each member of the training that this record describes."""
+        return [
+            self.state / "checkpoints" / f"{training['key'][:16]}-{member}.pt"
+            for member in range(training["train"]["members"])
+        ]
+
+    def forget_checkpoints(self, training: Mapping[str, Any]) -> None:
+        for checkpoint in self.checkpoints(training):
+            self.mirror.forget(checkpoint)
 
     def splits_file(self, seed: int) -> Path:
         """Outside `state`, because it belongs in the study's git history."""

@@ -44,7 +44,6 @@ def test_a_killed_run_resumes_to_the_very_same_weights(finished, tmp_path):
     assert read_csv(tmp_path / "outputs/train/history.csv") == read_csv(
         finished / "outputs/train/history.csv"
     )
-    assert not list(tmp_path.glob(".lesionseg/checkpoints/*.pt"))
 
 
 def test_config_data_and_code_each_make_another_run(tmp_path, monkeypatch):
@@ -79,12 +78,17 @@ def test_config_data_and_code_each_make_another_run(tmp_path, monkeypatch):
 
 
 def test_a_damaged_checkpoint_is_not_resumed(tmp_path):
-    save_checkpoint(tmp_path / "state.pt", {"weights": torch.zeros(10_000)})
-    assert len(load_checkpoint(tmp_path / "state.pt")["weights"]) == 10_000
-    content = bytearray((tmp_path / "state.pt").read_bytes())
-    content[20_000] ^= 1
-    (tmp_path / "state.pt").write_bytes(content)
-    assert load_checkpoint(tmp_path / "state.pt") is None
+    path, weights = tmp_path / "state.pt", torch.arange(100.0)
+    save_checkpoint(path, {"weights": weights})
+    assert load_checkpoint(path)["weights"].equal(weights)
+    content, refused = path.read_bytes(), 0
+    for at in range(0, len(content), 7):
+        for damaged in (content[:at], content[:at] + bytes([content[at] ^ 64]) + content[at + 1 :]):
+            path.write_bytes(damaged)
+            state = load_checkpoint(path)
+            assert state is None or state["weights"].equal(weights)  # padding may change
+            refused += state is None
+    assert refused > len(content) // 7
 
 
 def test_a_non_finite_loss_stops_the_run(finished, tmp_path):

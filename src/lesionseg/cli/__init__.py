@@ -1,6 +1,7 @@
 """The command line. Each command imports what it needs, so that the others start quickly."""
 
 import json
+import signal
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -121,10 +122,13 @@ def evaluate(
     out: Out = EVALUATED,
 ) -> None:
     """Step 4: score the validation and test images."""
-    params, _ = _open_study(params_file)
+    params, study = _open_study(params_file)
+    from lesionseg.files import read_json
     from lesionseg.steps.evaluate import evaluate
 
     evaluate(params.evaluate, prepared, trained, out)
+    # Not sooner: if DVC is stopped before it has stored the weights, it deletes them.
+    study.forget_checkpoints(read_json(trained / "record.json"))
 
 
 @app.command()
@@ -252,3 +256,7 @@ def main() -> None:
         app()
     except (UserError, OSError) as error:  # the system's own messages name the file and the cause
         sys.exit(f"Error: {error}")
+    except SystemExit as stop:
+        if stop.code == 128 + signal.SIGINT:
+            print("Interrupted. Run the same command to go on.", file=sys.stderr)
+        raise

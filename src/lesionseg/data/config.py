@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator, model_validator
 
+from lesionseg.addresses import secret_in
 from lesionseg.data import catalogue
 from lesionseg.schema import Section, check_names, one_of
 
@@ -26,10 +27,13 @@ class DatasetConfig(Section):
         if not source.strip():
             raise ValueError("it is empty. Give a path or an address, or null.")
         if "://" in source:
-            address = urlsplit(source)
-            check_names("kind of address", [address.scheme], ("https", "http", "s3"))
-            if address.password:
-                raise ValueError("it holds a password, which dvc.lock would keep. Use ~/.netrc.")
+            check_names("kind of address", [urlsplit(source).scheme], ("https", "http", "s3"))
+            if secret := secret_in(source):
+                raise ValueError(
+                    f"it holds {secret}, which dvc.lock would keep. Put a password in ~/.netrc. "
+                    "For a token, end the address with ?$LESIONSEG_TOKEN, and set that variable "
+                    "to all that followed the question mark."
+                )
         return source
 
     @field_validator("checksums")

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFilter
 
+from lesionseg.data.images import encode
 from lesionseg.data.outline import Mask
 
 COUNTS = {"train": 96, "val": 16, "test": 16}
@@ -19,9 +20,11 @@ def draw_dataset(folder: Path, seed: int) -> None:
         for index in range(count):
             picture, mask = draw(np.random.default_rng((seed, number, index)))
             name = f"generated_{split}_{index:03}"
-            picture.save(folder / split / "images" / f"{name}.jpg", quality=92)
-            Image.fromarray(mask).convert("L").save(
-                folder / split / "masks" / f"{name}_segmentation.png"
+            (folder / split / "images" / f"{name}.jpg").write_bytes(
+                encode(picture, "JPEG", quality=92)
+            )
+            (folder / split / "masks" / f"{name}_segmentation.png").write_bytes(
+                encode(Image.fromarray(mask).convert("L"), "PNG")
             )
 
 

@@ -121,6 +121,13 @@ def _to_srgb(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
         return None  # viewers also ignore a profile that does not fit its picture
 
 
+def encode(picture: Image.Image, kind: str, **options: object) -> bytes:
+    """To be written by Python. Pillow does not notice when a full disk cuts its own write short."""
+    file = io.BytesIO()
+    picture.save(file, kind, **options)
+    return file.getvalue()
+
+
 def resize(picture: Image.Image, size: Size) -> Pixels:
     """The pixels that a network is given: height x width x 3."""
     return np.asarray(picture.resize(size[::-1], Image.Resampling.BILINEAR, reducing_gap=3))

@@ -17,6 +17,7 @@ import botocore.session
 import requests
 import urllib3
 
+from lesionseg.addresses import shown, with_tokens
 from lesionseg.data import names
 from lesionseg.errors import UserError
 
@@ -70,11 +71,7 @@ def list_remote(address: str, children: list[str]) -> list[RemoteFile]:
         ]
         return [file for child in below for file in list_remote(child, [])]
     describe = _list_s3 if address.startswith("s3://") else _list_http
-    return with_retries(partial(describe, address), _shown(address))
-
-
-def _shown(address: str) -> str:
-    return address.partition("?")[0]
+    return with_retries(partial(describe, address), shown(address))
 
 
 @contextmanager
@@ -88,7 +85,7 @@ def _plain_errors(address: str) -> Iterator[None]:
         requests.exceptions.SSLError,
         botocore.exceptions.SSLError,
     ):
-        raise UserError(f"{_shown(address)}: its TLS certificate could not be verified.") from None
+        raise UserError(f"{shown(address)}: its TLS certificate could not be verified.") from None
     except (
         requests.RequestException,
         urllib3.exceptions.HTTPError,
@@ -110,20 +107,22 @@ def _for_status(status: int, address: str) -> Exception:
         404: "It is not there. Check the address.",
         412: "It changed during the download. Run again.",
     }
-    return UserError(f"{_shown(address)} answered HTTP {status}. {advice.get(status, '')}")
+    return UserError(f"{shown(address)} answered HTTP {status}. {advice.get(status, '')}")
 
 
 def _get(address: str, headers: dict[str, str]) -> requests.Response:
     with _plain_errors(address):
         headers = headers | {"Accept-Encoding": "identity"}
-        response = requests.get(address, headers=headers, stream=True, timeout=_TIMEOUT_SECONDS)
+        response = requests.get(
+            with_tokens(address), headers=headers, stream=True, timeout=_TIMEOUT_SECONDS
+        )
     if response.ok and "html" not in response.headers.get("Content-Type", ""):
         return response
     response.close()
     if not response.ok:
         raise _for_status(response.status_code, address)
     raise UserError(
-        f"{_shown(address)} is a web page, not an archive. Give the file's direct address, "
+        f"{shown(address)} is a web page, not an archive. Give the file's direct address, "
         "or download it in a browser and give its path."
     )
 
@@ -150,7 +149,7 @@ def _list_http(address: str) -> list[RemoteFile]:
         return offset if response.status_code == 206 else 0, _chunks(address, response.raw)
 
     name = PurePosixPath(unquote(urlsplit(address).path)).name or "download"
-    return [RemoteFile(_shown(address), name, int(length) if length else None, version, read)]
+    return [RemoteFile(shown(address), name, int(length) if length else None, version, read)]
 
 
 @cache

@@ -1,5 +1,6 @@
 """One split's images on disk, decoded and resized, which training reads as they are."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from lesionseg.errors import UserError
 from lesionseg.files import hash_json, read_output, write_json
 
 _BLOCK = 512  # images
+_FILES = ("pixels.bin", "edges.bin")
 
 
 @dataclass(frozen=True)
@@ -44,20 +46,29 @@ class Store:
         self.index: dict[str, Any] = read_output(folder / "index.json", "prepare")
         self.rows: list[dict[str, Any]] = self.index["images"]
         self.size: tuple[int, int] = tuple(self.index["size"])
+        self._stamps = {name: _stamp((folder / name).stat()) for name in _FILES}
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def pixels(self, position: int) -> NDArray[np.uint8]:
         count = self.size[0] * self.size[1] * 3
-        flat = np.fromfile(self.folder / "pixels.bin", np.uint8, count, offset=position * count)
-        return flat.reshape(*self.size, 3)
+        return self._read("pixels.bin", "u1", position * count, count).reshape(*self.size, 3)
 
     def outline(self, position: int) -> Outline:
         row = self.rows[position]
         start, stop = row["edges"]
-        edges = np.fromfile(self.folder / "edges.bin", "<u4", stop - start, offset=4 * start)
-        return Outline(tuple(row["size"]), edges)
+        return Outline(tuple(row["size"]), self._read("edges.bin", "<u4", 4 * start, stop - start))
+
+    def _read(self, name: str, kind: str, offset: int, count: int) -> NDArray[Any]:
+        with (self.folder / name).open("rb") as file:
+            if _stamp(os.fstat(file.fileno())) != self._stamps[name]:
+                raise UserError(f"Another run replaced {self.folder} meanwhile. Run this again.")
+            file.seek(offset)
+            values = np.fromfile(file, kind, count)
+        if len(values) != count:
+            raise UserError(f"{self.folder / name} is cut short. Run `lesionseg prepare`.")
+        return values
 
     def require_size(self, size: Sequence[int]) -> None:
         if self.size != tuple(size):
@@ -105,6 +116,10 @@ class Store:
         write_json(
             folder / "index.json", about | {"size": self.size, "hash": content, "images": rows}
         )
+
+
+def _stamp(status: os.stat_result) -> tuple[int, int]:
+    return status.st_ino, status.st_mtime_ns
 
 
 def training_data_hash(training: Store, validation: Store) -> str:

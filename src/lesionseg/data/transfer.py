@@ -45,10 +45,11 @@ class _Download:
             return
         start, chunks = self.remote.read(offset if size and offset < size else 0)
         on_bytes(start - offset)
-        with self.partial.open("r+b", buffering=0) as file:
+        with self.partial.open("r+b") as file:
             file.truncate(file.seek(start))
             for chunk in chunks:
                 on_bytes(file.write(chunk))
+                file.flush()
         if size is not None and self.received() != size:
             raise Interrupted(f"received {self.received():,} of {size:,} bytes")
 

@@ -13,9 +13,11 @@ _RESAMPLES = 2000
 _PERMUTATIONS = 9999
 
 
-def interval(values: NDArray[np.float64]) -> NDArray[np.float64]:
+def interval(values: NDArray[np.float64], lowest: float = 0) -> NDArray[np.float64]:
     """The low and high ends of the mean's 95% percentile bootstrap interval. A row is an image."""
     count, generator = len(values), np.random.default_rng(0)
+    if count == 1:  # one image says nothing of the next, so it spans all that is possible
+        return np.array([np.full_like(values[0], end) for end in (lowest, 1)])
     # Not a matrix product, whose last digit depends on the machine's BLAS.
     means = [values[generator.integers(count, size=count)].mean(0) for _ in range(_RESAMPLES)]
     return np.percentile(means, [2.5, 97.5], axis=0)
@@ -42,7 +44,7 @@ class Difference:
 def paired_difference(scores: Sequence[float], reference: Sequence[float]) -> Difference:
     """Compare two models on the same images, with a two-sided sign-flip permutation test."""
     differences = np.array([ours - theirs for ours, theirs in zip(scores, reference, strict=True)])
-    low, high = interval(differences)
+    low, high = interval(differences, lowest=-1)
     generator = np.random.default_rng(0)
     # The margin keeps rounding from deciding between sums that are equal.
     observed = abs(differences.sum()) - 1e-12

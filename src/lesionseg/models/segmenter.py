@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 from torch import Tensor, nn
 
@@ -78,7 +78,7 @@ def save_weights(members: Sequence[dict[str, Tensor]], path: Path) -> None:
         for number, state in enumerate(members)
         for name, tensor in state.items()
     }
-    save_file(tensors, path)
+    path.write_bytes(save(tensors))  # so that a full disk is an OSError
 
 
 def load_members(config: ModelConfig, path: Path) -> list[Segmenter]:

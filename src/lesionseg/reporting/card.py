@@ -3,6 +3,7 @@
 from typing import Any
 
 from lesionseg.data import catalogue
+from lesionseg.reporting.tables import as_markdown
 
 _SHOWN = {"jaccard": "Jaccard", "dice": "Dice", "threshold_jaccard": "Threshold Jaccard"}
 
@@ -36,7 +37,7 @@ def model_card(manifest: dict[str, Any]) -> str:
         limits.insert(0, "**It was trained on generated images. Its scores say nothing of skin.**")
     return "\n".join(
         [
-            f"`{training['model']['name']}` outlines skin lesions in dermoscopy images.",
+            f"{as_markdown(training['model']['name'])} outlines skin lesions in dermoscopy images.",
             "\n## Data and training\n",
             f"Trained on {data['description']}, at {height}x{width}, with the recipe "
             f"`{recipe['recipe']}` for {recipe['epochs']} epochs ({training['hardware']}). The "

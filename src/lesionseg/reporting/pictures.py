@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
+from lesionseg.data.images import encode
+
 # Apart from each other, and from skin, for every kind of colour vision.
 TRUTH_COLOUR, PREDICTED_COLOUR = (255, 235, 0), (0, 110, 255)
 LEGEND = "yellow: true outline, blue: predicted"
@@ -51,4 +53,4 @@ def save_sheet(
         left, upper = _GAP + index % columns * cell_width, top + index // columns * cell_height
         sheet.paste(picture, (left, upper))
         pen.text((left, upper + picture.height + 1), caption[:38], "black", font)
-    sheet.save(path, quality=90)
+    path.write_bytes(encode(sheet, "JPEG", quality=90))

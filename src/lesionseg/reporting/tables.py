@@ -78,12 +78,13 @@ class Table:
         def line(cells: list[str]) -> str:
             return f"| {' | '.join(cells)} |"
 
-        lines = [line([*map(_markdown, self.columns)]), line(["---"] * len(self.columns))]
+        lines = [line([*map(as_markdown, self.columns)]), line(["---"] * len(self.columns))]
         lines += [
-            line(["<br>".join(map(_markdown, cell.lines())) for cell in row]) for row in self.grid()
+            line(["<br>".join(map(as_markdown, cell.lines())) for cell in row])
+            for row in self.grid()
         ]
         return "\n".join(
-            [f"**{_markdown(self.title)}**", "", *lines, "", _markdown(self.caption), ""]
+            [f"**{as_markdown(self.title)}**", "", *lines, "", as_markdown(self.caption), ""]
         )
 
     def latex(self) -> str:
@@ -113,7 +114,7 @@ class Table:
         )
 
 
-def _markdown(text: str) -> str:
+def as_markdown(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>|&$~])", r"\\\1", " ".join(text.split()))
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from lesionseg.data.images import encode
 from lesionseg.data.outline import Outline
 from lesionseg.data.store import Store
 from lesionseg.data.twins import leaked
@@ -22,9 +23,8 @@ from lesionseg.inference.fusion import fused
 from lesionseg.inference.logits import predict_logits
 from lesionseg.inference.postprocess import confidence, to_mask
 from lesionseg.inference.scoring import score_logits
-from lesionseg.models import segmenter
-from lesionseg.models.config import ModelConfig
 from lesionseg.reporting.pictures import LEGEND, overlay, save_sheet
+from lesionseg.steps.trained import load_trained, read_training
 from lesionseg.terminal import progress, say
 
 _OUTPUTS = ("metrics.json", "per_image.csv", "record.json", "overlays")
@@ -46,9 +46,8 @@ def evaluate(
 
     `validation` is where to choose the threshold, if `prepared` holds only test images.
     """
-    training = read_output(trained / "record.json", "train")
-    network = ModelConfig.model_validate(training["model"])
-    model = fused(segmenter.load(network, trained / layout.WEIGHTS, config.flips))
+    training = read_training(trained)
+    model = fused(load_trained(trained, training, config.flips))
     # Full precision, so that the score is that of the exported model on any machine.
     hardware = Hardware.choose("cpu" if training["train"]["device"] == "cpu" else "auto", "fp32")
 
@@ -62,11 +61,14 @@ def evaluate(
         if threshold == "auto":
             threshold = _choose_threshold(predict, Store(validation or prepared / "val"))
             say(f"The threshold is {threshold}.")
+        stores = write_scores(predict, threshold, seen, prepared, folder, examples)
         record = {
             "training": training["key"],
+            "weights_hash": training["weights_hash"],
             "threshold": threshold,
             "flips": config.flips,
-            "datasets": write_scores(predict, threshold, seen, prepared, folder, examples),
+            "datasets": {split: store.index["dataset"] for split, store in stores.items()},
+            "hashes": {split: store.index["hash"] for split, store in stores.items()},
         }
         write_json(folder / "record.json", record)
 
@@ -83,8 +85,8 @@ def _choose_threshold(predict: Predict, validation: Store) -> float:
 
 def write_scores(
     predict: Predict, threshold: float, seen: list[Row], prepared: Path, out: Path, examples: int
-) -> dict[str, str]:
-    """Score every split but `train`. Returns the dataset that each belongs to."""
+) -> dict[str, Store]:
+    """Score every split but `train`, and return those splits."""
     folders = [
         prepared / "tests" / name
         for name in read_output(prepared / "tests" / "index.json", "prepare")
@@ -124,7 +126,7 @@ def write_scores(
     write_csv(out / "per_image.csv", table)
     for split, summary in metrics.items():
         say(_sentence(split, summary))
-    return {split: store.index["dataset"] for split, store in stores.items()}
+    return stores
 
 
 def _score(
@@ -172,7 +174,7 @@ def _save_overlays(
     by_size = sorted(rows, key=lambda at: rows[at]["lesion_fraction"])
     cases = [by_size[(2 * step + 1) * len(by_size) // (2 * examples)] for step in range(examples)]
     for step, (picture, _) in enumerate(overlays(cases)):
-        picture.save(out / f"example-{step}.jpg", quality=85)
+        (out / f"example-{step}.jpg").write_bytes(encode(picture, "JPEG", quality=85))
 
 
 def _sentence(split: str, summary: Row) -> str:

@@ -20,9 +20,8 @@ from lesionseg.inference.graph import write_onnx
 from lesionseg.inference.logits import predict_logits
 from lesionseg.inference.runtime import OpenVino, has_bf16
 from lesionseg.inference.scoring import score_logits
-from lesionseg.models import segmenter
-from lesionseg.models.config import ModelConfig
 from lesionseg.models.segmenter import Segmenter
+from lesionseg.steps.trained import load_trained, read_training
 from lesionseg.terminal import say
 
 _IMAGES_COMPARED = 16
@@ -33,23 +32,26 @@ _SHARE_REVIEWED = 0.1
 
 
 def export(prepared: Path, trained: Path, evaluated: Path, out: Path) -> None:
-    training = read_output(trained / "record.json", "train")
+    training = read_training(trained)
     evaluation = read_output(evaluated / "record.json", "evaluate")
-    if evaluation["training"] != training["key"]:
+    if evaluation.get("weights_hash") != training["weights_hash"]:
         raise UserError(
             f"{evaluated} scores another model than {trained}. Run `lesionseg evaluate`."
         )
     validation = Store(prepared / "val")
     height, width = training["train"]["size"]
     validation.require_size((height, width))
-    network = ModelConfig.model_validate(training["model"])
-    model = segmenter.load(network, trained / layout.WEIGHTS, evaluation["flips"])
+    rows = [row for row in read_csv(evaluated / "per_image.csv") if row["split"] == "val"]
+    if evaluation["hashes"].get("val") != validation.index["hash"]:
+        raise UserError(
+            f"{evaluated} scores other images than {prepared}. Run `lesionseg evaluate`."
+        )
+    model = load_trained(trained, training, evaluation["flips"])
 
     with staged_folder(out, (layout.MANIFEST, *layout.FILES)) as folder:
         write_onnx(fused(model), (height, width), folder / layout.GRAPH)
         for name in (layout.WEIGHTS, layout.SEEN):
             shutil.copyfile(trained / name, folder / name)
-        rows = [row for row in read_csv(evaluated / "per_image.csv") if row["split"] == "val"]
         write_csv(
             folder / layout.VALIDATION,
             [

@@ -1,7 +1,7 @@
 """Masks for image files and folders."""
 
-import io
 import os
+import secrets
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -11,6 +11,7 @@ import numpy as np
 from PIL import Image
 
 from lesionseg.data import names
+from lesionseg.data.images import encode
 from lesionseg.errors import Problems, UserError
 from lesionseg.files import staged_file, write_csv
 from lesionseg.inference.bundle import Bundle
@@ -49,11 +50,12 @@ def predict(
     targets = [out / f"{stem}{suffix}" for stem in stems.values() for suffix in suffixes]
     _protect([*targets, out / TABLE] if table else targets, list(stems))
     predictor = Predictor(bundle, many=len(stems) > 1)
+    writer = secrets.token_hex(4)
 
     def outline(image: Path) -> tuple[object, ...]:
         found = predictor.predict(read_image(image), str(image))
         for suffix in suffixes:
-            with staged_file(out / f"{stems[image]}{suffix}") as partial:
+            with staged_file(out / f"{stems[image]}{suffix}", writer) as partial:
                 partial.write_bytes(found.png() if suffix == _MASK else _overlay(found))
         area, (height, width) = found.area, found.mask.shape
         shares = round(area / found.mask.size, 6), round(found.confidence, 4)
@@ -66,7 +68,7 @@ def predict(
             yield dict(zip(_COLUMNS, row, strict=True))
 
     if table:
-        with staged_file(out / TABLE) as partial:
+        with staged_file(out / TABLE, writer) as partial:
             write_csv(partial, rows(), _COLUMNS)
     else:
         deque(rows(), maxlen=0)
@@ -141,7 +143,6 @@ def _is_ours(path: Path) -> bool:
 def _overlay(found: Prediction) -> bytes:
     picture = found.picture.copy()
     picture.thumbnail((_OVERLAY_SIDE, _OVERLAY_SIDE))
-    pixels, file = np.array(picture), io.BytesIO()
+    pixels = np.array(picture)
     draw_outline(pixels, found.mask, PREDICTED_COLOUR)
-    Image.fromarray(pixels).save(file, "JPEG", quality=90, comment=MARK)
-    return file.getvalue()
+    return encode(Image.fromarray(pixels), "JPEG", quality=90, comment=MARK)

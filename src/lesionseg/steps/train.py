@@ -12,6 +12,7 @@ from lesionseg.data.store import Store, training_data_hash
 from lesionseg.errors import UserError
 from lesionseg.files import (
     exclusive,
+    hash_file,
     hash_json,
     read_json,
     staged_folder,
@@ -26,6 +27,7 @@ from lesionseg.models import segmenter
 from lesionseg.models.config import ModelConfig
 from lesionseg.models.segmenter import Segmenter
 from lesionseg.reporting.pictures import LEGEND, overlay, save_sheet
+from lesionseg.steps.trained import read_training
 from lesionseg.study import Study
 from lesionseg.terminal import say
 from lesionseg.training.config import TrainConfig
@@ -52,21 +54,21 @@ def train(
 ) -> None:
     """`parent` is the model to fine-tune. `track` is told the record, status and overlays.
 
-    With `reuse`, nothing is done if `out` already holds this very run. Under `torchrun`, every
-    process calls this, and the first writes `out`.
+    With `reuse`, nothing is done if `out` already holds this very run. Without it the last
+    checkpoint stays, for a caller that may yet lose `out`. Under `torchrun`, every process calls
+    this, and the first writes `out`.
     """
     stores = _open_stores(prepared, config)
     hardware = Hardware.choose(config.device, config.precision)
     record = describe(network, config, study, prepared, parent)
-    checkpoints = [
-        study.state / "checkpoints" / f"{record['key'][:16]}-{member}.pt"
-        for member in range(config.members)
-    ]
+    checkpoints = study.checkpoints(record)
     outcomes: list[Outcome] = []
 
     def is_done() -> bool:
-        earlier = out / "record.json"
-        return reuse and earlier.exists() and read_json(earlier)["key"] == record["key"]
+        try:
+            return reuse and read_training(out)["key"] == record["key"]
+        except UserError:
+            return False
 
     def on_epoch(history: list[Epoch]) -> None:
         study.mirror.keep_soon(checkpoints[len(outcomes)])
@@ -117,6 +119,7 @@ def train(
             }
             weights = folder / layout.WEIGHTS
             segmenter.save_weights([done.best_weights for done in outcomes], weights)
+            record["weights_hash"] = hash_file(weights)
             write_json(folder / layout.SEEN, _seen(*stores, parent))
             write_json(folder / "record.json", record)
             about = {"data": record["data"]["description"]}
@@ -125,8 +128,8 @@ def train(
             _save_samples(model, stores[1], hardware, folder / "validation.jpg")
             track(record, "FINISHED", folder / "validation.jpg")
     study.mirror.keep(*(out / name for name in _OUTPUTS))
-    for checkpoint in checkpoints:
-        study.mirror.forget(checkpoint)
+    if reuse:
+        study.forget_checkpoints(record)
     say(
         f"Kept epoch {', '.join(map(str, record['best_epochs']))}, the best on validation. "
         f"Training took {record['seconds'] / 60:.1f} minutes."

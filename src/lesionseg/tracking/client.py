@@ -2,10 +2,11 @@
 
 import logging
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from urllib.parse import urlsplit
 
+from lesionseg.addresses import shown
 from lesionseg.errors import UserError
 from lesionseg.files import exclusive
 from lesionseg.study import Study
@@ -17,10 +18,14 @@ os.environ.setdefault("MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR", "1")
 os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
 
 from mlflow import MlflowClient
-from mlflow.exceptions import MlflowException
+
+from lesionseg.tracking import embedded
+from lesionseg.tracking.embedded import SCHEME
 
 logging.getLogger("mlflow").setLevel(logging.WARNING)
-_SQLITE = "sqlite:///"
+logging.getLogger("mlflow.store.db").setLevel(logging.CRITICAL)  # it logs what it then raises
+# MLflow lets the errors of its stores through. By name, because most runs import few of them.
+_LIBRARIES = ("mlflow", "sqlalchemy", "sqlite3", "alembic", "requests", "boto3", "botocore")
 
 
 class Connection:
@@ -29,18 +34,15 @@ class Connection:
         uri = (
             config.uri
             or os.environ.get("MLFLOW_TRACKING_URI")
-            or f"{_SQLITE}{study.state / 'mlflow.db'}"
+            or f"{SCHEME}{study.state / 'mlflow.db'}"
         )
-        self.database = (
-            study.resolve(uri.removeprefix(_SQLITE)) if uri.startswith(_SQLITE) else None
-        )
-        self.uri = f"{_SQLITE}{self.database}" if self.database else uri
+        self.database = study.resolve(uri.removeprefix(SCHEME)) if uri.startswith(SCHEME) else None
+        self.uri = f"{SCHEME}{self.database}" if self.database else uri
 
     @property
     def address(self) -> str:
         """The URI without any credentials, for messages and receipts."""
-        parts = urlsplit(self.uri)
-        return self.uri.replace(parts.netloc, parts.netloc.rpartition("@")[2], 1)
+        return shown(self.uri)
 
     def require_registry(self) -> None:
         """For reading, which should not leave an empty database behind."""
@@ -55,9 +57,15 @@ class Connection:
         """Runs of one study take turns, so that none repeats a table, a run or a version."""
         with exclusive(self.database or self.study.state / "mlflow", wait=True):
             try:
+                if self.database:
+                    embedded.make_ready(self.database)
                 yield MlflowClient(self.uri, self.uri)
-            except MlflowException as error:
-                cause = error.message.replace(self.uri, self.address).partition("\n")[0]
+            except Exception as error:
+                library = type(error).__module__.partition(".")[0]
+                if library not in _LIBRARIES and not isinstance(error, ModuleNotFoundError):
+                    raise
+                first_line = str(error).partition("\n")[0]
+                cause = re.sub(r"\w+://\S+", lambda found: shown(found[0]), first_line)
                 raise UserError(f"MLflow at {self.address}: {cause}") from None
 
     def experiment_id(self, client: MlflowClient) -> str:
@@ -65,7 +73,7 @@ class Connection:
         experiment = client.get_experiment_by_name(name)
         if experiment is None:
             # MLflow would use ./mlruns, which DVC deletes with a queued experiment's checkout.
-            artifacts = (self.database.parent / "mlartifacts").as_uri() if self.database else None
+            artifacts = self.database and embedded.artifacts_of(self.database)
             return client.create_experiment(name, artifacts)
         if experiment.lifecycle_stage != "active":
             raise UserError(

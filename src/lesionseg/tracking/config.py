@@ -4,6 +4,7 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator
 
+from lesionseg.addresses import secret_in
 from lesionseg.schema import Section
 
 
@@ -15,13 +16,12 @@ class TrackingConfig(Section):
     @field_validator("uri")
     @classmethod
     def _usable(cls, uri: str) -> str:
-        address = urlsplit(uri)
-        if address.password:
+        if secret := secret_in(uri):
             raise ValueError(
-                "it holds a password, which dvc.lock would keep. Set MLFLOW_TRACKING_USERNAME and "
+                f"it holds {secret}, which dvc.lock would keep. Set MLFLOW_TRACKING_USERNAME and "
                 "MLFLOW_TRACKING_PASSWORD in the environment instead."
             )
-        if "://" not in uri or address.scheme == "file":
+        if "://" not in uri or urlsplit(uri).scheme == "file":
             raise ValueError(
                 f"'{uri}' is not a server (https://HOST) or a database (sqlite:///FILE)."
             )

@@ -3,6 +3,7 @@
 import re
 import tempfile
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from mlflow import MlflowClient
@@ -77,15 +78,28 @@ def fetch_bundle(connection: Connection, address: str) -> Bundle:
         digest = version.tags.get(_HASH_TAG, "")
         if not re.fullmatch(r"[0-9a-f]{64}", digest):
             raise UserError(f"{address} was not registered by lesionseg.")
-        folder = connection.study.state / "models" / digest[:16]
+        folder, name = connection.study.state / "models" / digest[:16], Path(_BUNDLE).name
         with exclusive(folder.parent, wait=True):
-            if not folder.exists():
-                from mlflow.artifacts import download_artifacts
+            with suppress(UserError):  # the copy is missing or damaged
+                return _whole_bundle(folder / name, digest)
+            from mlflow.artifacts import download_artifacts
 
-                with staged_folder(folder, ()) as partial:
-                    download_artifacts(
-                        f"{version.source}/{_BUNDLE}",
-                        dst_path=str(partial),
-                        tracking_uri=connection.uri,
-                    )
-    return Bundle.open(folder / Path(_BUNDLE).name)
+            with staged_folder(folder, [name]) as partial:
+                download_artifacts(
+                    f"{version.source}/{_BUNDLE}",
+                    dst_path=str(partial),
+                    tracking_uri=connection.uri,
+                )
+            try:
+                return _whole_bundle(folder / name, digest)
+            except UserError as error:
+                raise UserError(f"{address} is damaged in the registry: {error}") from None
+
+
+def _whole_bundle(folder: Path, digest: str) -> Bundle:
+    bundle = Bundle.open(folder)
+    if bundle.hash != digest:
+        raise UserError(f"{folder} is not the bundle that was registered.")
+    for name in layout.FILES:
+        bundle.file(name)
+    return bundle

@@ -12,6 +12,7 @@ from lesionseg.terminal import say
 from lesionseg.tracking.client import Connection
 
 _KEY_TAG = "lesionseg.run_key"
+_PATIENCE = 20  # failed reports take at most one part in this many of a training's time
 
 
 def flatten(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -107,10 +108,14 @@ class LiveRun:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._failing = False
+        self._next_try = 0.0
 
     def update(
         self, record: Mapping[str, Any], status: str = "RUNNING", overlays: Path | None = None
     ) -> None:
+        started = time.monotonic()
+        if status == "RUNNING" and started < self._next_try:
+            return
         try:
             with self._connection.client() as client:
                 run_id = sync_run(self._connection, client, record)
@@ -127,3 +132,5 @@ class LiveRun:
             if not self._failing:
                 say(f"{error}\nTraining goes on, and `lesionseg register` will complete the run.")
             self._failing = True
+            # A server that hangs would otherwise hold up every epoch for minutes.
+            self._next_try = started + _PATIENCE * (time.monotonic() - started)

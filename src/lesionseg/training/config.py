@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import Field, NonNegativeFloat, StrictBool, model_validator
+from pydantic import Field, NonNegativeFloat, StrictBool, field_validator, model_validator
 
+from lesionseg.addresses import secret_in
 from lesionseg.files import hash_file
 from lesionseg.models.config import Network
 from lesionseg.schema import Section, one_of
@@ -133,6 +134,13 @@ class TrainConfig(Section):
     @classmethod
     def defaults_for(cls, given: dict[str, Any]) -> dict[str, Any]:
         return RECIPES.get(str(given.get("recipe")), _DEMO)
+
+    @field_validator("pretrained", "start_from")
+    @classmethod
+    def _holds_no_secret(cls, place: bool | str) -> bool | str:
+        if isinstance(place, str) and "://" in place and (secret := secret_in(place)):
+            raise ValueError(f"it holds {secret}, which dvc.lock would keep. Give a local copy.")
+        return place
 
     @model_validator(mode="after")
     def _has_a_loss(self) -> "TrainConfig":

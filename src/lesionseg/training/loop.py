@@ -83,7 +83,8 @@ def fit(
                 }
             outcome.history.append(row)
             outcome.seconds = time.monotonic() - started
-            save_checkpoint(checkpoint, {"updater": updater.state_dict(), "outcome": vars(outcome)})
+            state = updater.state_dict() if epoch + 1 < config.epochs else None
+            save_checkpoint(checkpoint, {"updater": state, "outcome": vars(outcome)})
             _report(outcome, config.epochs, val.index["description"])
             on_epoch(outcome.history)
     return outcome
@@ -92,7 +93,8 @@ def fit(
 def _resume(updater: Updater, state: dict[str, Any] | None) -> Outcome:
     if state is None:
         return Outcome()
-    updater.load_state_dict(state["updater"])
+    if state["updater"]:  # a finished run needs none
+        updater.load_state_dict(state["updater"])
     outcome = Outcome(**state["outcome"])
     say(f"Resuming after epoch {len(outcome.history)}.")
     return outcome
