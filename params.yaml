@@ -48,9 +48,10 @@ train:
   schedule: null # one-cycle, halving (every 20 epochs) or lraa (MSFA-Net's)
   lraa_decay: null # the factor when the loss fails to fall; null reaches the floor at the end
   lraa_floor: null # the lowest rate, as a share of learning_rate (0.01)
-  bce_weight: null # the loss is bce_weight * cross-entropy + dice_weight * Dice loss
-  dice_weight: null
-  augmentation: null # none, paper, msfa or strong
+  bce_weight: null # the loss is the weighted sum of cross-entropy,
+  dice_weight: null # the Dice loss
+  lovasz_weight: null # and the Lovasz hinge, which stands in for each image's Jaccard
+  augmentation: null # none, paper, msfa, strong, or clinics (strong, with tints and dark rims)
 
   # Chosen from the hardware.
   device: auto # auto, cpu or cuda

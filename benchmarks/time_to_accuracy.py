@@ -33,7 +33,7 @@ GOAL = 0.77
 IMAGES = (500, 1000, 2000, 4000, 8000)
 # Each encoder with its learning rate.
 PEERS = {"convnext_tiny.fb_in22k": 3e-4, "resnet34.a1_in1k": 1e-3}
-STOCK, STOCK_EPOCHS = "resnet34.a1_in1k", 4
+STOCK, STOCK_EPOCHS = "resnet34.a1_in1k", 3
 
 
 def unet(encoder):
@@ -101,7 +101,7 @@ def main(data, study):
     ours = one_cycle("Ours", lambda: build(params.model, weights), *stores, params.train)
     best = math.inf
     for encoder, rate in PEERS.items():
-        config = TrainConfig(recipe="quick", size=params.train.size, learning_rate=rate)
+        config = TrainConfig(recipe="quick", learning_rate=rate, augmentation="clinics")
         name = f"Tuned U-Net on {encoder}"
         best = min(best, one_cycle(name, lambda e=encoder: unet(e), *stores, config, best))
     print(f"To {GOAL}: ours {ours:.0f} s, the best tuned U-Net {best:.0f} s; {best / ours:.1f}x")

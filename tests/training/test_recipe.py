@@ -1,7 +1,10 @@
 import math
 
+import numpy as np
 import pytest
 import torch
+from hypothesis import given
+from hypothesis.extra.numpy import arrays
 
 from lesionseg.data.store import Store
 from lesionseg.hardware import Hardware
@@ -45,6 +48,14 @@ def test_the_losses_of_table_9_hold_in_half_precision(bce, dice):
     masks[:, :256] = 1
     loss = segmentation_loss(torch.zeros(2, 512, 512, dtype=torch.float16), masks, bce, dice)
     assert loss.item() == pytest.approx(bce * math.log(2) + dice * 0.5, abs=1e-4)
+
+
+@given(arrays(bool, (2, 3, 4)), arrays(bool, (2, 3, 4)))
+def test_the_lovasz_hinge_of_hard_outlines_follows_their_jaccard(masks, found):
+    union = (masks | found).sum((1, 2))
+    lost = (masks ^ found).sum((1, 2)) / np.maximum(union, 1)
+    loss = segmentation_loss(torch.tensor(2.0 * found - 1), torch.tensor(masks), 0, 0, 1)
+    assert loss.item() == pytest.approx(2 * lost.mean(), abs=1e-6)  # a wrong pixel errs by 2
 
 
 def test_batches_do_not_depend_on_workers_or_on_where_the_run_began(tmp_path, monkeypatch):

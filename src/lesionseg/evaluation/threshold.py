@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 NEUTRAL = 0.5
-# About half a logit apart. Of equal scores the first wins, which is the nearest to neutral.
-CANDIDATES = (NEUTRAL, 0.38, 0.62, 0.27, 0.73, 0.18, 0.82, 0.12, 0.88, 0.08, 0.92, 0.05, 0.95)
+# Of equal scores the first wins, which is the nearest to neutral.
+CANDIDATES = sorted((step / 20 for step in range(1, 20)), key=lambda value: abs(value - NEUTRAL))
 # On fewer, the choice would follow a few images' luck.
 FEWEST_IMAGES = 50
 

@@ -17,7 +17,9 @@ _WIDTH = 64
 class ConvNeXtFPN(nn.Module):
     def __init__(self, *, encoder_weights: str | Path | None) -> None:
         super().__init__()
-        self.encoder = create_encoder("convnext_tiny", encoder_weights, features_only=True)
+        self.encoder = create_encoder(
+            "convnext_tiny", encoder_weights, features_only=True, drop_path_rate=0.1
+        )
         channels = self.encoder.feature_info.channels()[::-1]
         self.laterals = nn.ModuleList(conv_bn_relu(inputs, _WIDTH, 1) for inputs in channels)
         self.decoder = nn.ModuleList(conv_bn_relu(_WIDTH, _WIDTH) for _ in channels[1:])

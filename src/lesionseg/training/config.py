@@ -56,7 +56,7 @@ _DEMO = _QUICK | {
     "min_epoch_size": 0,
     "batch_size": 8,
 }
-_BEST = _QUICK | {"size": (192, 256), "members": 3}
+_BEST = _QUICK | {"members": 2, "epochs": 16, "augmentation": "clinics"}
 RECIPES: dict[str, dict[str, Any]] = {
     "demo": _DEMO,
     "quick": _QUICK,
@@ -80,9 +80,16 @@ _CONVNEXT_FACTORS = [
     ("encoder.stages_2.*", 0.16),
     ("encoder.stages_3.*", 0.4),
 ]
+_CONVNEXT = {
+    "rate_factors": _CONVNEXT_FACTORS,
+    "bce_weight": 0.5,
+    "dice_weight": 0,
+    "lovasz_weight": 1,
+    "augmentation": "clinics",
+}
 _BY_NETWORK: dict[str, dict[str, dict[str, Any]]] = {
-    "quick": {"convnext-fpn": {"epochs": 8, "rate_factors": _CONVNEXT_FACTORS}},
-    "best": {"convnext-fpn": {"epochs": 8, "rate_factors": _CONVNEXT_FACTORS}},
+    "quick": {"convnext-fpn": _CONVNEXT | {"epochs": 8}},
+    "best": {"convnext-fpn": _CONVNEXT},
     # Res-CDD-Net's Table 2, and MSFA-Net's own paper.
     "paper": {
         "unet": {"batch_size": 6},
@@ -126,7 +133,10 @@ class TrainConfig(Section):
     lraa_floor: float = Field(0.01, gt=0, le=1)
     bce_weight: float = Field(ge=0)
     dice_weight: float = Field(ge=0)
-    augmentation: Annotated[str, one_of("augmentation", ("none", "paper", "msfa", "strong"))]
+    lovasz_weight: float = Field(0, ge=0)
+    augmentation: Annotated[
+        str, one_of("augmentation", ("none", "paper", "msfa", "strong", "clinics"))
+    ]
     device: Annotated[str, one_of("device", ("auto", "cpu", "cuda"))] = "auto"
     precision: Annotated[str, one_of("precision", ("auto", "fp32", "bf16", "fp16"))] = "auto"
     compile: bool | None = None
@@ -144,9 +154,13 @@ class TrainConfig(Section):
 
     @model_validator(mode="after")
     def _has_a_loss(self) -> "TrainConfig":
-        if not (self.bce_weight or self.dice_weight):
+        if not any(self.loss_weights):
             raise ValueError("bce_weight and dice_weight are both 0. Raise one of them.")
         return self
+
+    @property
+    def loss_weights(self) -> tuple[float, float, float]:
+        return self.bce_weight, self.dice_weight, self.lovasz_weight
 
     def of_member(self, number: int) -> "TrainConfig":
         """Far apart, so that the ensembles of neighbouring seeds share no member."""

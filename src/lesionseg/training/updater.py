@@ -88,7 +88,7 @@ class Updater:
             group["lr"] = self.rate * group["factor"]
         with self._hardware.autocast(), self._team.synchronised_batch_norm():
             outputs = self._forward(pixels)
-        weights = self._config.bce_weight, self._config.dice_weight
+        weights = self._config.loss_weights
         loss = torch.stack(
             [share * segmentation_loss(logits, masks, *weights) for share, logits in outputs]
         ).sum()

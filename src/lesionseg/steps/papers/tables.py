@@ -36,7 +36,7 @@ def _modules(experiment: Experiment) -> Row:
 
 def _loss(experiment: Experiment) -> Row:
     train = experiment.params.train
-    terms = {"BCE": train.bce_weight, "Dice": train.dice_weight}
+    terms = {"BCE": train.bce_weight, "Dice": train.dice_weight, "Lovász": train.lovasz_weight}
     text = " + ".join(
         name if weight == 1 else f"{weight:g} {name}" for name, weight in terms.items() if weight
     )
