@@ -85,7 +85,8 @@ def test_a_second_run_in_one_folder_is_turned_away(step, whole, study):
     assert files_below(study / STEPS[step]) == files_below(whole / STEPS[step])
 
 
-def test_two_predictions_into_one_folder_both_finish(whole, tmp_path):
+@pytest.mark.parametrize("attempt", range(5))  # a race shows only now and then
+def test_two_predictions_into_one_folder_both_finish(whole, tmp_path, attempt):
     command = "predict", whole / "outputs/export", whole / "photos/images", "--csv", "--out"
     waits = [start(tmp_path, *command, out) for out in ("shared", "shared", "alone")]
     for wait in waits:

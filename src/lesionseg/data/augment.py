@@ -51,7 +51,7 @@ def _tint(image: NDArray[np.uint8], chance: np.random.Generator) -> NDArray[np.u
     """Another camera's white balance and gamma."""
     gamma, gains = np.exp(chance.uniform(-0.25, 0.25)), np.exp(chance.uniform(-0.15, 0.15, 3))
     table = 255 * np.linspace(0, 1, 256)[:, None, None] ** gamma * gains
-    return cv2.LUT(image, table.clip(0, 255).astype(np.uint8))
+    return np.asarray(cv2.LUT(image, table.clip(0, 255).astype(np.uint8)), np.uint8)
 
 
 def _field_of_view(height: int, width: int, chance: np.random.Generator) -> NDArray[np.float32]:
@@ -86,6 +86,6 @@ class Augmenter:
         if self._changes_the_dermoscope and generator.random() < 0.7:
             image = _tint(image, generator)
         if self._changes_the_dermoscope and generator.random() < 0.2:
-            light = _field_of_view(*image.shape[:2], generator)
+            light = _field_of_view(image.shape[0], image.shape[1], generator)
             image, mask = (image * light[..., None]).astype(np.uint8), mask * (light > 0.15)
         return image, mask

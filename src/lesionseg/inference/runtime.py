@@ -3,6 +3,7 @@
 import sys
 import threading
 from collections.abc import Collection
+from contextlib import nullcontext
 from importlib.metadata import distributions
 from pathlib import Path
 from typing import Protocol
@@ -22,6 +23,9 @@ if _hidden:
     del sys.modules[_CONVERTER]
 
 Logits = NDArray[np.float32]
+
+# OpenVINO sets up its bridge to NumPy on first use, and deadlocks if two threads do that at once.
+_first_run, _has_run = threading.Lock(), threading.Event()
 
 
 class Runtime(Protocol):
@@ -62,9 +66,12 @@ class OpenVino:
         self._local = threading.local()
 
     def __call__(self, pixels: Pixels) -> Logits:
-        if not hasattr(self._local, "request"):
-            self._local.request = self._compiled.create_infer_request()
-        return self._local.request.infer([pixels[None]], share_inputs=False)[0][0]
+        with nullcontext() if _has_run.is_set() else _first_run:
+            if not hasattr(self._local, "request"):
+                self._local.request = self._compiled.create_infer_request()
+            logits = self._local.request.infer([pixels[None]], share_inputs=False)[0][0]
+        _has_run.set()
+        return logits
 
 
 class OnnxRuntime:

@@ -84,8 +84,8 @@ def save_weights(members: Sequence[dict[str, Tensor]], path: Path) -> None:
 def load_members(config: ModelConfig, path: Path) -> list[Segmenter]:
     states: dict[int, dict[str, Tensor]] = defaultdict(dict)
     for key, tensor in load_file(path).items():
-        number, _, name = key.rpartition("/")
-        states[int(number or 0)][name] = tensor
+        prefix, _, name = key.rpartition("/")
+        states[int(prefix or 0)][name] = tensor
     members = [build(config) for _ in states]
     for number, member in enumerate(members):
         member.load_state_dict(states[number])

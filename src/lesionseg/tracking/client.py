@@ -73,7 +73,7 @@ class Connection:
         experiment = client.get_experiment_by_name(name)
         if experiment is None:
             # MLflow would use ./mlruns, which DVC deletes with a queued experiment's checkout.
-            artifacts = self.database and embedded.artifacts_of(self.database)
+            artifacts = embedded.artifacts_of(self.database) if self.database else None
             return client.create_experiment(name, artifacts)
         if experiment.lifecycle_stage != "active":
             raise UserError(
