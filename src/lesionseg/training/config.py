@@ -81,6 +81,7 @@ _CONVNEXT_FACTORS = [
     ("encoder.stages_3.*", 0.4),
 ]
 _CONVNEXT = {
+    "epochs": 16,
     "rate_factors": _CONVNEXT_FACTORS,
     "bce_weight": 0.5,
     "dice_weight": 0,
@@ -88,7 +89,7 @@ _CONVNEXT = {
     "augmentation": "clinics",
 }
 _BY_NETWORK: dict[str, dict[str, dict[str, Any]]] = {
-    "quick": {"convnext-fpn": _CONVNEXT | {"epochs": 8}},
+    "quick": {"convnext-fpn": _CONVNEXT},
     "best": {"convnext-fpn": _CONVNEXT},
     # Res-CDD-Net's Table 2, and MSFA-Net's own paper.
     "paper": {
