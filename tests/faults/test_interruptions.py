@@ -44,9 +44,9 @@ def test_a_fault_leaves_a_whole_output_or_none_and_the_next_run_is_right(step, w
     largest = max(map(len, files_below(whole / STEPS[step]).values()))
     faults = [
         {"largest_file": largest // 2},
+        {"signal": signal.SIGINT, "at_change": chance.randint(1, clean.changes)},
         {"signal": signal.SIGKILL, "at_change": chance.randint(1, clean.changes)},
         {"signal": signal.SIGKILL, "after_seconds": chance.uniform(0.1, 0.9) * clean.seconds},
-        {"signal": signal.SIGINT, "at_change": chance.randint(1, clean.changes)},
     ]
     # One after another in one study, so that each also meets what the last left behind.
     study = before(step, whole, tmp_path / "faulty")
