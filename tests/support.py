@@ -19,6 +19,7 @@ from PIL import Image
 
 from lesionseg.cli import app
 from lesionseg.data.demo import draw
+from lesionseg.data.images import encode
 from lesionseg.files import read_csv
 
 TINY = {"size": [64, 64], "epochs": 2, "batch_size": 7}
@@ -39,9 +40,7 @@ def generated(number):
 
 
 def encoded(image, kind="PNG", **options):
-    file = io.BytesIO()
-    image.save(file, kind, **options)
-    return file.getvalue()
+    return encode(image, kind, **options)
 
 
 def write_pair(folder, number, image_name=None, mask_name=None):
