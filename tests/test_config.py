@@ -66,7 +66,7 @@ def test_windows_editors(tmp_path, encoding):
         ("train: {epochs: 0}", "train.epochs: found 0"),
         ("train: {epochs: true}", "train.epochs: found True"),
         ("train: {size: [100, 250]}", r"nearest is \[96, 256\]"),
-        ("train: {bce_weight: 0, dice_weight: 0}", "both 0"),
+        ("train: {bce_weight: 0, dice_weight: 0}", "all 0"),
         ("train: {seed: 1}\ntrain: {seed: 2}", "duplicate key"),
         ("train:\n\tseed: 1", "not valid YAML"),
         ("tracking: {uri: 'https://me:secret@host'}", "holds a password"),

@@ -14,6 +14,7 @@ from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 Model = TypeVar("Model", bound=nn.Module)
 
+_CONVOLUTIONS = (nn.Conv2d, nn.ConvTranspose2d)
 # In these, a BN that is declared right after a convolution is also applied right after it.
 _RUNS_IN_ORDER = (
     nn.Sequential,
@@ -43,13 +44,8 @@ def _fuse_children(parent: nn.Module) -> None:
 
     if isinstance(parent, _RUNS_IN_ORDER):
         for (conv_name, conv), (norm_name, norm) in pairwise(list(parent.named_children())):
-            if isinstance(conv, nn.Conv2d | nn.ConvTranspose2d) and isinstance(
-                norm, nn.BatchNorm2d
-            ):
+            if isinstance(conv, _CONVOLUTIONS) and isinstance(norm, nn.BatchNorm2d):
                 transposed = isinstance(conv, nn.ConvTranspose2d)
+                activation = norm.act if isinstance(norm, BatchNormAct2d) else nn.Identity()
                 setattr(parent, conv_name, fuse_conv_bn_eval(conv, norm, transposed))
-                setattr(
-                    parent,
-                    norm_name,
-                    norm.act if isinstance(norm, BatchNormAct2d) else nn.Identity(),
-                )
+                setattr(parent, norm_name, activation)

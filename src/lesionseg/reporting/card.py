@@ -59,8 +59,8 @@ def model_card(manifest: dict[str, Any]) -> str:
 
 
 def _averaging(manifest: dict[str, Any]) -> str:
-    members = manifest["training"]["train"].get("members", 1)
-    parts = [f"{members} networks"] * (members > 1) + ["four flips"] * manifest.get("flips", False)
+    members = manifest["training"]["train"]["members"]
+    parts = [f"{members} networks"] * (members > 1) + ["four flips"] * manifest["flips"]
     return f" It averages {' and '.join(parts)}." if parts else ""
 
 

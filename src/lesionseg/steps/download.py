@@ -123,8 +123,7 @@ def _check_counts(use: Use, root: Path, checksums: dict[str, str], study: Study)
         if (found := sum(pair.split == split for pair in pairs)) != count:
             problems.append(
                 f"Found {found} {split} pairs, where {catalogue.TITLES[use.config.name]} has "
-                f"{count}. "
-                f"To use the files as they are, set {use.key}.verify to false."
+                f"{count}. To use the files as they are, set {use.key}.verify to false."
             )
     if problems:
         raise Problems(str(root), problems)

@@ -53,10 +53,8 @@ def register(
 
 def _pictures(training: dict[str, Any], trained: Path, evaluated: Path) -> dict[Path, str]:
     """Each sheet of overlays, with the dataset that it shows."""
-    pictures = {}
-    if (trained / "record.json").exists() and read_json(trained / "record.json")["key"] == training[
-        "key"
-    ]:
+    pictures, record = {}, trained / "record.json"
+    if record.exists() and read_json(record)["key"] == training["key"]:
         pictures[trained / "validation.jpg"] = training["data"]["name"]
     if (evaluated / "record.json").exists():
         evaluation = read_json(evaluated / "record.json")

@@ -27,8 +27,7 @@ def score(truth: Path, predicted: Path) -> dict[str, Any]:
         if true.size != found.size:
             raise UserError(
                 f"{predictions[stem]}: unequal sizes: it is {found.size[1]}x{found.size[0]}, and "
-                "the "
-                f"true mask is {true.size[1]}x{true.size[0]}. Predict at the image's own size."
+                f"the true mask is {true.size[1]}x{true.size[0]}. Predict at the image's own size."
             )
         return scores(*count_runs(true.edges, found.edges, true.total))
 

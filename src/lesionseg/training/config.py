@@ -156,7 +156,7 @@ class TrainConfig(Section):
     @model_validator(mode="after")
     def _has_a_loss(self) -> "TrainConfig":
         if not any(self.loss_weights):
-            raise ValueError("bce_weight and dice_weight are both 0. Raise one of them.")
+            raise ValueError("bce_weight, dice_weight and lovasz_weight are all 0. Raise one.")
         return self
 
     @property

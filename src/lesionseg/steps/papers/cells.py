@@ -103,9 +103,8 @@ def budget_sentence(plan: Plan, experiments: list[Experiment], data: str | None 
         used, published = experiment.params.train, experiment.unreduced.train
         for key, value in used:
             if value != getattr(published, key):
-                changes.setdefault(key.replace("_", " "), {})[
-                    size_text(value) if key == "size" else str(value).lower()
-                ] = None
+                text = size_text(value) if key == "size" else str(value).lower()
+                changes.setdefault(key.replace("_", " "), {})[text] = None
     seeds = plan.settings.seeds
     sentence = f"Budget: {plan.settings.budget}, {seeds} seed{'s' * (seeds > 1)}."
     if changes:

@@ -151,8 +151,8 @@ def _read_diagnoses(plan: Plan, study: Study) -> dict[str, str]:
             except (KeyError, TypeError, ValueError):
                 raise UserError(
                     f"{name}: not one of ISIC-2017's Part 3 files, which have the columns "
-                    "image_id, "
-                    f"{' and '.join(_DIAGNOSES)}, with 0 or 1. Give the file as it was published."
+                    f"image_id, {' and '.join(_DIAGNOSES)}, with 0 or 1. Give the file as it was "
+                    "published."
                 ) from None
     return diagnoses
 

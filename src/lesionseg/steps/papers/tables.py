@@ -118,14 +118,13 @@ def _scores(
     caption = (
         f"{cells.budget_sentence(plan, experiments, results[reference].data)} Means over "
         f"{len(results[reference].images['test'])} test images, scored at each mask's own size, "
-        "with "
-        "95% bootstrap intervals."
+        "with 95% bootstrap intervals."
     )
     if len(results) > 1:
         caption += (
             f" Difference is in {list(metrics)[-1]}, from the reference row. p is from a paired "
-            "permutation test over "
-            "images, with Holm's correction; it does not cover the luck of a training seed."
+            "permutation test over images, with Holm's correction; it does not cover the luck of "
+            "a training seed."
         )
     return rows, caption
 
@@ -162,9 +161,8 @@ def _costs(
     assert result is not None
     return rows, (
         "Sizes and latencies are for one image at the published input size, whatever the budget, "
-        "in "
-        f"PyTorch with {profile['hardware']}. The papers call multiply-accumulates FLOPs. Training "
-        f"used {' or '.join(sorted(trained_with))}. "
+        f"in PyTorch with {profile['hardware']}. The papers call multiply-accumulates FLOPs. "
+        f"Training used {' or '.join(sorted(trained_with))}. "
         f"{cells.budget_sentence(plan, experiments, result.data)}"
     )
 
