@@ -10,6 +10,7 @@ import typer
 
 from lesionseg.cli import papers
 from lesionseg.errors import Problems, UserError
+from lesionseg.machine import collect_garbage_less, keep_freed_memory
 from lesionseg.study import Study
 
 if TYPE_CHECKING:
@@ -207,7 +208,6 @@ def predict(
 ) -> None:
     """Write <stem>_segmentation.png for each image, at its own size."""
     from lesionseg.api import Model
-    from lesionseg.machine import keep_freed_memory
     from lesionseg.terminal import say
 
     keep_freed_memory()
@@ -252,6 +252,7 @@ def models(as_json: AsJson = False) -> None:
 
 
 def main() -> None:
+    collect_garbage_less()
     try:
         app()
     except (UserError, OSError) as error:  # the system's own messages name the file and the cause

@@ -20,6 +20,7 @@ from lesionseg.inference.graph import write_onnx
 from lesionseg.inference.logits import predict_logits
 from lesionseg.inference.runtime import OpenVino, has_bf16
 from lesionseg.inference.scoring import score_logits
+from lesionseg.machine import keep_freed_memory
 from lesionseg.models.segmenter import Segmenter
 from lesionseg.steps.trained import load_trained, read_training
 from lesionseg.terminal import say
@@ -46,6 +47,7 @@ def export(prepared: Path, trained: Path, evaluated: Path, out: Path) -> None:
         raise UserError(
             f"{evaluated} scores other images than {prepared}. Run `lesionseg evaluate`."
         )
+    keep_freed_memory()
     model = load_trained(trained, training, evaluation["flips"])
 
     with staged_folder(out, (layout.MANIFEST, *layout.FILES)) as folder:

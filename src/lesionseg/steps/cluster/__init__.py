@@ -2,3 +2,7 @@
 
 The Kubeflow components call these. Nothing here imports kfp.
 """
+
+from lesionseg.machine import collect_garbage_less
+
+collect_garbage_less()  # a pod's process starts here
