@@ -101,9 +101,8 @@ def write_scores(
         leaks = leaked(store.rows, split, seen)
         # A dataset's own splits are scored as published. A further test set never is.
         is_own = split in ("val", "test")
-        rows = _score(
-            predict, threshold, store, [at for at in range(len(store)) if is_own or at not in leaks]
-        )
+        positions = [at for at in range(len(store)) if is_own or at not in leaks]
+        rows, found = _score(predict, threshold, store, positions)
         about = {"data": store.index["description"]}
         metrics[split] = _summary(rows, about | {"leaked" if is_own else "left_out": len(leaks)})
         if is_own and leaks:
@@ -113,14 +112,7 @@ def write_scores(
             {"split": split, **row, "leaked": at in leaks, **about} for at, row in rows.items()
         ]
         if rows:
-            _save_overlays(
-                predict,
-                threshold,
-                store,
-                rows,
-                out / "overlays",
-                examples if split == "test" else 0,
-            )
+            _save_overlays(store, rows, found, out / "overlays", examples if split == "test" else 0)
 
     write_json(out / "metrics.json", metrics)
     write_csv(out / "per_image.csv", table)
@@ -131,8 +123,9 @@ def write_scores(
 
 def _score(
     predict: Predict, threshold: float, store: Store, positions: list[int]
-) -> dict[int, Row]:
-    rows = {}
+) -> tuple[dict[int, Row], dict[int, Outline]]:
+    """Each image's scores, and its predicted outline at the network's size."""
+    rows, found = {}, {}
     with progress() as bar:
         for at, logits in zip(
             bar.track(positions, description="Scoring"), predict(store, positions), strict=True
@@ -144,7 +137,8 @@ def _score(
                 "lesion_fraction": truth.area / truth.total,
                 "confidence": confidence(logits, threshold),
             }
-    return rows
+            found[at] = Outline.of(to_mask(logits, store.size, threshold))
+    return rows, found
 
 
 def _summary(rows: dict[int, Row], about: Row) -> Row:
@@ -152,24 +146,19 @@ def _summary(rows: dict[int, Row], about: Row) -> Row:
 
 
 def _save_overlays(
-    predict: Predict, threshold: float, store: Store, rows: dict[int, Row], out: Path, examples: int
+    store: Store, rows: dict[int, Row], found: dict[int, Outline], out: Path, examples: int
 ) -> None:
     def overlays(cases: list[int]) -> Iterator[tuple[Image.Image, str]]:
-        for at, logits in zip(cases, predict(store, cases), strict=True):
-            picture = overlay(
-                store.pixels(at), store.small_mask(at), to_mask(logits, store.size, threshold)
-            )
+        for at in cases:
+            picture = overlay(store.pixels(at), store.small_mask(at), found[at].mask())
             yield picture, f"J {rows[at]['jaccard']:.3f}  {rows[at]['id']}"
 
     split, ranked = store.folder.name, sorted(rows, key=lambda at: rows[at]["jaccard"])
     middle = max(0, (len(ranked) - _CASES_PER_SHEET) // 2)
     for kind, start in (("worst", 0), ("typical", middle)):
         title = f"{kind.capitalize()} cases of {split}: {store.index['description']} ({LEGEND})"
-        save_sheet(
-            out / f"{split}.{kind}.jpg",
-            title,
-            list(overlays(ranked[start : start + _CASES_PER_SHEET])),
-        )
+        tiles = list(overlays(ranked[start : start + _CASES_PER_SHEET]))
+        save_sheet(out / f"{split}.{kind}.jpg", title, tiles)
 
     by_size = sorted(rows, key=lambda at: rows[at]["lesion_fraction"])
     cases = [by_size[(2 * step + 1) * len(by_size) // (2 * examples)] for step in range(examples)]
