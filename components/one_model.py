@@ -95,7 +95,7 @@ def evaluate(
 
     from lesionseg.reporting.page import picture_page
     from lesionseg.steps.cluster import one_model
-    from lesionseg.tracking.runs import flatten
+    from lesionseg.tracking.names import flatten
 
     out = Path(evaluated.path)
     metrics = one_model.evaluate(job, gpus, Path(prepared.path), Path(trained.path), out)

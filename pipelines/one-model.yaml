@@ -328,7 +328,7 @@ deploymentSpec:
           \    trained: Input[Model],\n    evaluated: Output[Artifact],\n    scores:\
           \ Output[Metrics],\n    overlays: Output[HTML],\n) -> None:\n    from pathlib\
           \ import Path\n\n    from lesionseg.reporting.page import picture_page\n\
-          \    from lesionseg.steps.cluster import one_model\n    from lesionseg.tracking.runs\
+          \    from lesionseg.steps.cluster import one_model\n    from lesionseg.tracking.names\
           \ import flatten\n\n    out = Path(evaluated.path)\n    metrics = one_model.evaluate(job,\
           \ gpus, Path(prepared.path), Path(trained.path), out)\n    for name, value\
           \ in flatten(metrics).items():\n        if \".ci95.\" not in name or \"\

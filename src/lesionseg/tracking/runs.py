@@ -10,20 +10,10 @@ from mlflow.entities import Metric, Param
 
 from lesionseg.terminal import say
 from lesionseg.tracking.client import Connection
+from lesionseg.tracking.names import flatten
 
 _KEY_TAG = "lesionseg.run_key"
 _PATIENCE = 20  # failed reports take at most one part in this many of a training's time
-
-
-def flatten(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for key, value in values.items():
-        flat |= (
-            flatten(value, f"{prefix}{key}.")
-            if isinstance(value, Mapping)
-            else {prefix + key: value}
-        )
-    return flat
 
 
 def provenance_tags(record: Mapping[str, Any]) -> dict[str, str]:

@@ -14,7 +14,8 @@ from lesionseg.evaluation.metrics import Scores
 from lesionseg.evaluation.statistics import interval
 from lesionseg.experiments import Experiment, Plan
 from lesionseg.files import read_output
-from lesionseg.reporting.page import embedded, learning_curves, write_page
+from lesionseg.reporting.curves import learning_curves
+from lesionseg.reporting.page import embedded, write_page
 from lesionseg.reporting.pictures import LEGEND
 from lesionseg.reporting.tables import Cell, Table
 from lesionseg.steps.papers import cells, paths
