@@ -1,13 +1,13 @@
 PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
-STUDY ?= .
+DATA = $(or $(LESIONSEG_TEST_DATA),$(error Set LESIONSEG_TEST_DATA, as in docs/development.md))/data
 DOCKER ?= docker
 COMMIT = $(shell git describe --always --abbrev=40 --dirty --exclude '*')
 IMAGE ?= lesionseg-train:latest
 SERVING_IMAGE ?= lesionseg-serve:latest
 BUILD = $(DOCKER) build $(BUILD_FLAGS) --file docker/Dockerfile --build-arg COMMIT=$(COMMIT) $(if $(BASE),--build-arg BASE=$(BASE))
 
-.PHONY: demo test lint report benchmarks images services kubeflow-demo
+.PHONY: demo test lint report benchmarks benchmark-steps benchmark-training images services kubeflow-demo
 
 # Commands start with .venv/bin because some versions of make ignore PATH when they look one up.
 demo: .venv/installed
@@ -31,13 +31,20 @@ lint: .venv/installed
 report: .venv/installed
 	.venv/bin/dvc repro pipelines/papers/dvc.yaml:report
 
-benchmarks: .venv/installed
+benchmarks: benchmark-steps benchmark-training
+
+benchmark-steps: .venv/installed
+	work=$$(mktemp -d) && trap 'rm -rf "$$work"' EXIT && \
+		.venv/bin/python benchmarks/steps.py "$(DATA)" "$$work" && \
+		.venv/bin/python benchmarks/predict.py "$$work/dvc/outputs/export" "$(DATA)" && \
+		.venv/bin/python benchmarks/serving.py "$$work/dvc" "$(DATA)"
+	.venv/bin/python benchmarks/score.py "$(DATA)"
+	.venv/bin/python benchmarks/prepare.py "$(DATA)"
+
+benchmark-training: .venv/installed
+	.venv/bin/python benchmarks/time_to_accuracy.py "$(DATA)"
 	.venv/bin/python benchmarks/training_step.py
-	.venv/bin/python benchmarks/time_to_accuracy.py $(LESIONSEG_TEST_DATA)/data
-	.venv/bin/python benchmarks/prepare.py $(LESIONSEG_TEST_DATA)/data
 	.venv/bin/python benchmarks/paper_cost.py
-	.venv/bin/python benchmarks/predict.py $(STUDY)/outputs/export $(LESIONSEG_TEST_DATA)/data
-	.venv/bin/python benchmarks/serving.py $(STUDY) $(LESIONSEG_TEST_DATA)/data
 
 images:
 	$(BUILD) --target train --tag $(IMAGE) .

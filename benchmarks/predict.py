@@ -21,7 +21,7 @@ from lesionseg.inference.predictor import Predictor
 from lesionseg.models import segmenter
 from lesionseg.models.config import ModelConfig
 
-COPIES = (1, 5)
+COPIES = (1, 10)
 PAPER_SIZE = (192, 256)
 
 
@@ -35,14 +35,18 @@ def load_plain(bundle):
 
 
 @torch.inference_mode()
+def plain_mask(model, size, file, out):
+    image = Image.open(file).convert("RGB")
+    pixels = np.array(image.resize(size[::-1], Image.Resampling.BILINEAR))
+    logits = model(torch.from_numpy(pixels)[None])
+    mask = F.interpolate(logits[None], image.size[::-1], mode="bilinear")[0, 0] > 0
+    Image.fromarray(mask.numpy().astype(np.uint8) * 255).save(out / f"{file.stem}.png")
+
+
 def plain_script(bundle, photographs, out):
     model = load_plain(bundle)
     for file in sorted(photographs.iterdir()):
-        image = Image.open(file).convert("RGB")
-        pixels = np.array(image.resize(bundle.size[::-1], Image.Resampling.BILINEAR))
-        logits = model(torch.from_numpy(pixels)[None])
-        mask = F.interpolate(logits[None], image.size[::-1], mode="bilinear")[0, 0] > 0
-        Image.fromarray(mask.numpy().astype(np.uint8) * 255).save(out / f"{file.stem}.png")
+        plain_mask(model, bundle.size, file, out)
 
 
 def one_image(bundle):

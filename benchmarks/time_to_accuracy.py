@@ -30,7 +30,10 @@ from lesionseg.training.config import TrainConfig
 from lesionseg.training.updater import Updater
 
 GOAL = 0.77
-IMAGES = (500, 1000, 2000, 4000, 8000)
+IMAGES = (2000, 3000, 4000, 6000, 8000)
+# What we change in `quick` for a run of a minute or two. It was chosen with seed 0.
+SHORT = {"learning_rate": 3e-3, "bce_weight": 1, "dice_weight": 2, "lovasz_weight": 0.5}
+SEED = 1
 # Each encoder with its learning rate.
 PEERS = {"convnext_tiny.fb_in22k": 3e-4, "resnet34.a1_in1k": 1e-3}
 STOCK, STOCK_EPOCHS = "resnet34.a1_in1k", 3
@@ -67,10 +70,12 @@ def stock(train, val, config):
 
 
 def one_cycle(name, make, train, val, config, limit=math.inf):
-    """The seconds to the goal. It gives up once a run has taken longer than `limit`."""
-    hardware = Hardware.choose("cpu")
+    """The seconds to the goal. It starts no run that would take longer than `limit`."""
+    hardware, per_image = Hardware.choose("cpu"), 0
     for images in IMAGES:
-        torch.manual_seed(0)
+        if images * per_image > limit:
+            break
+        torch.manual_seed(config.seed)
         model, steps = make().train(), images // config.batch_size
         started = time.perf_counter()
         updater = Updater(model, config.model_copy(update={"epochs": 1}), hardware, steps)
@@ -79,8 +84,7 @@ def one_cycle(name, make, train, val, config, limit=math.inf):
         seconds = time.perf_counter() - started
         if report(name, images, seconds, model, val, hardware) >= GOAL:
             return seconds
-        if seconds > limit:
-            break
+        per_image = seconds / images
     return math.inf
 
 
@@ -88,7 +92,7 @@ def main(data, study):
     settings = {
         "data": {"name": "isic2017", "source": str(data / "isic2017-small")},
         "model": {"name": "convnext-fpn"},
-        "train": {"recipe": "quick"},
+        "train": {"recipe": "quick", "seed": SEED, **SHORT},
     }
     (study / "params.yaml").write_text(json.dumps(settings))
     for step in ("download", "prepare"):
@@ -96,12 +100,13 @@ def main(data, study):
     params = read_params(study / "params.yaml")
     stores = [Store(study / "data/prepared" / split) for split in ("train", "val")]
 
-    stock(*stores, params.train)  # first, because the others change the process's allocator
+    # First, because the others change the process's allocator.
+    stock(*stores, TrainConfig(recipe="quick", augmentation="clinics"))
     weights = params.model.network.weights
     ours = one_cycle("Ours", lambda: build(params.model, weights), *stores, params.train)
     best = math.inf
     for encoder, rate in PEERS.items():
-        config = TrainConfig(recipe="quick", learning_rate=rate, augmentation="clinics")
+        config = TrainConfig(recipe="quick", seed=SEED, learning_rate=rate, augmentation="clinics")
         name = f"Tuned U-Net on {encoder}"
         best = min(best, one_cycle(name, lambda e=encoder: unet(e), *stores, config, best))
     print(f"To {GOAL}: ours {ours:.0f} s, the best tuned U-Net {best:.0f} s; {best / ours:.1f}x")

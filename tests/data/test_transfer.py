@@ -28,7 +28,7 @@ class Handler(BaseHTTPRequestHandler):
         asked = int(self.headers.get("Range", "bytes=0-")[6:-1])
         start = 0 if server.ignores_range else asked
         server.offsets.append(asked)
-        # Before the headers: a client that wants only those goes on, and the test then sets new cuts.
+        # Before the headers: a client may want only those, and the test then sets new cuts.
         cut = server.cuts.pop(0) if server.cuts and self.command == "GET" else None
         self.send_response(server.statuses.pop(0) if server.statuses else 206 if start else 200)
         self.send_header("Content-Type", server.kind)
