@@ -15,12 +15,14 @@ from lesionseg.models.encoders import create_encoder
 from lesionseg.training.checkpoints import load_checkpoint
 from tests.faults.support import SETTINGS, STEPS, run, write_study
 from tests.support import (
+    TINY,
     files_below,
     lesionseg,
     read_csv,
     read_json,
     run_steps,
     write_pair,
+    write_pairs,
     write_params,
 )
 
@@ -168,3 +170,28 @@ def test_one_image_in_each_split_with_empty_and_full_masks(tmp_path, masks):
     assert len(rows) == 2 and all(0 <= float(row["jaccard"]) <= 1 for row in rows)
     metrics = read_json(tmp_path / "outputs/evaluate/metrics.json")
     assert metrics["test"]["ci95"]["jaccard"] == {"low": 0, "high": 1}
+
+
+def test_file_names_stay_text_in_every_table(tmp_path):
+    write_study(tmp_path, images=0)
+    stems = ["=1+1", "@SUM(A1)", '-2,"x"', "+<img src=x>", "=$x^2$ & 5%", "=[red]a"]
+    for number, stem in enumerate(stems):
+        write_pair(tmp_path / "photos", number, f"{stem}.jpg", f"{stem}_mask.png")
+    run_steps(tmp_path, *STEPS)
+    photographs = [f"photos/{stem}.jpg" for stem in stems]
+    lesionseg(tmp_path, "predict", "outputs/export", *photographs, "--out", "found", "--csv")
+    tables = {path.name: read_csv(path) for path in tmp_path.rglob("*.csv")}
+    for name in ("manifest.csv", "per_image.csv", "validation.csv"):
+        assert tables[name] and {row["id"] for row in tables[name]} <= {f"'{s}" for s in stems}
+    masks = {row["mask"] for row in tables["predictions.csv"]}
+    assert masks == {f"'{stem}_segmentation.png" for stem in stems}
+
+
+def test_one_image_left_over_in_a_batch(tmp_path):
+    write_study(tmp_path, images=0)
+    for split, first, count in (("train", 0, TINY["batch_size"] + 1), ("val", 20, 9)):
+        write_pairs(tmp_path / "photos" / split, count, first=first)
+    write_pair(tmp_path / "photos/test", 40)
+    run_steps(tmp_path, *STEPS)
+    metrics = read_json(tmp_path / "outputs/evaluate/metrics.json")
+    assert (metrics["val"]["images"], metrics["test"]["images"]) == (9, 1)
