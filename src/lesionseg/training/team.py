@@ -60,10 +60,8 @@ class Team:
     def replicate(self, module: nn.Module) -> nn.Module:
         if self.size == 1:
             return module
-        # Synchronised BN keeps the buffers equal. A static graph allows unused parameters.
-        return nn.parallel.DistributedDataParallel(
-            module, broadcast_buffers=False, static_graph=True
-        )
+        # A static graph allows unused parameters.
+        return nn.parallel.DistributedDataParallel(module, static_graph=True)
 
     def synchronised_batch_norm(self) -> AbstractContextManager[object]:
         return nullcontext() if self.size == 1 else _SynchronisedBatchNorm()
