@@ -13,6 +13,7 @@ from timing import LESIONSEG, timed, timed_by_stage
 
 from lesionseg.config import read_yaml
 from lesionseg.data.catalogue import ISIC_PARTS
+from lesionseg.steps.cluster.job import merged
 
 STEPS = ("download", "prepare", "train", "evaluate", "export", "register")
 HERE = Path(__file__).resolve().parent
@@ -32,9 +33,8 @@ def link_photos(data, photos, stride):
 
 def new_study(folder, settings):
     timed(folder.parent, *LESIONSEG, "init", folder)
-    values = read_yaml(folder / "params.yaml")
-    merged = {section: keys | settings.get(section, {}) for section, keys in values.items()}
-    (folder / "params.yaml").write_text(json.dumps(merged))
+    params = folder / "params.yaml"
+    params.write_text(json.dumps(merged(read_yaml(params), settings)))
     return folder
 
 
