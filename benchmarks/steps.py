@@ -5,6 +5,7 @@ leaves the larger study in WORK/dvc.
 """
 
 import json
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -69,6 +70,7 @@ def main(data, work, stride):
 
 
 if __name__ == "__main__":
+    os.environ.pop("MLFLOW_TRACKING_URI", None)  # or these models would become real challengers
     data, work = (Path(argument).resolve() for argument in sys.argv[1:])
     with tempfile.TemporaryDirectory() as folder:
         main(data, Path(folder), stride=10)
