@@ -6,12 +6,12 @@ from functools import cache
 
 import torch
 
-from lesionseg.experiments import Plan
-from lesionseg.hardware import Hardware
 from lesionseg.models.config import ModelConfig
 from lesionseg.models.segmenter import build
+from lesionseg.papers.plan import Plan
+from lesionseg.system.devices import Hardware
 from lesionseg.training.config import TrainConfig
-from lesionseg.training.updater import Updater
+from lesionseg.training.trainer import Trainer
 
 TRAINING_IMAGES = {"isic2016": 700, "isic2017": 2000, "isic2018": 1814}
 HARDWARE = Hardware.choose()
@@ -20,10 +20,10 @@ HARDWARE = Hardware.choose()
 @cache
 def images_per_second(name, size, batch_size):
     """A network's variants are taken to cost what its default form does."""
-    updater = Updater(build(ModelConfig(name=name)), TrainConfig(), HARDWARE, 1)
+    trainer = Trainer(build(ModelConfig(name=name)), TrainConfig(), HARDWARE, 1)
     pixels = torch.randint(256, (batch_size, *size, 3), dtype=torch.uint8, device=HARDWARE.device)
     seconds = timeit.repeat(
-        lambda: updater.step(pixels, pixels[..., 0] > 127)[0].item(), number=1, repeat=3
+        lambda: trainer.step(pixels, pixels[..., 0] > 127)[0].item(), number=1, repeat=3
     )
     return batch_size / min(seconds)
 

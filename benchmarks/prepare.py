@@ -13,7 +13,7 @@ import numpy as np
 from PIL import Image
 from timing import LESIONSEG, timed
 
-from lesionseg.data.demo import draw
+from lesionseg.data.datasets.demo import draw
 
 COPIES_OF_ORIGINALS = 15
 

@@ -13,8 +13,8 @@ from pathlib import Path
 from timing import LESIONSEG, timed, timed_by_stage
 
 from lesionseg.config import read_yaml
-from lesionseg.data.catalogue import ISIC_PARTS
-from lesionseg.steps.cluster.job import merged
+from lesionseg.data.datasets.catalogue import ISIC_PARTS
+from lesionseg.kubeflow.job import merged
 
 STEPS = ("download", "prepare", "train", "evaluate", "export", "register")
 HERE = Path(__file__).resolve().parent

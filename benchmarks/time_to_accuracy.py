@@ -21,13 +21,13 @@ from timing import LESIONSEG, timed
 
 from lesionseg.config import read_params
 from lesionseg.data.store import Store
-from lesionseg.hardware import Hardware
 from lesionseg.inference.logits import predict_logits
 from lesionseg.inference.scoring import score_logits
 from lesionseg.models.segmenter import Segmenter, build
+from lesionseg.system.devices import Hardware
 from lesionseg.training.batches import Batches
 from lesionseg.training.config import TrainConfig
-from lesionseg.training.updater import Updater
+from lesionseg.training.trainer import Trainer
 
 GOAL = 0.77
 IMAGES = (2000, 3000, 4000, 6000, 8000)
@@ -78,9 +78,9 @@ def one_cycle(name, make, train, val, config, limit=math.inf):
         torch.manual_seed(config.seed)
         model, steps = make().train(), images // config.batch_size
         started = time.perf_counter()
-        updater = Updater(model, config.model_copy(update={"epochs": 1}), hardware, steps)
+        trainer = Trainer(model, config.model_copy(update={"epochs": 1}), hardware, steps)
         for batch in islice(Batches(train, config).stream(0, hardware), steps):
-            updater.step(*batch)
+            trainer.step(*batch)
         seconds = time.perf_counter() - started
         if report(name, images, seconds, model, val, hardware) >= GOAL:
             return seconds

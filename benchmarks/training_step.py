@@ -8,12 +8,12 @@ from concurrent.futures import ProcessPoolExecutor
 
 import torch
 
-from lesionseg.hardware import Hardware
 from lesionseg.models.config import ModelConfig
 from lesionseg.models.segmenter import build
+from lesionseg.system.devices import Hardware
 from lesionseg.training.config import TrainConfig
 from lesionseg.training.losses import segmentation_loss
-from lesionseg.training.updater import Updater
+from lesionseg.training.trainer import Trainer
 
 WARM_UP, STEPS = 3, 7
 
@@ -36,9 +36,9 @@ def plain_step(model, config, pixels, masks):
 
 def our_step(model, config, pixels, masks):
     hardware = Hardware.choose()
-    updater = Updater(model, config, hardware, steps_per_epoch=STEPS)
+    trainer = Trainer(model, config, hardware, steps_per_epoch=STEPS)
     batch = pixels.to(hardware.device), masks.to(hardware.device)
-    return lambda: updater.step(*batch)[0].item(), hardware.describe()
+    return lambda: trainer.step(*batch)[0].item(), hardware.describe()
 
 
 def measure(make_step, recipe):

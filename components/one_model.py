@@ -28,7 +28,7 @@ def plan(
     """Checks the form, and notes the code and the source's listing for the cache."""
     from collections import namedtuple
 
-    from lesionseg.steps.cluster import one_model
+    from lesionseg.kubeflow import one_model
 
     weights = {"": None, "true": True, "false": False}.get(pretrained.lower(), pretrained)
     form = {
@@ -46,7 +46,7 @@ def plan(
 def download(job: str, raw: Output[Dataset]) -> None:
     from pathlib import Path
 
-    from lesionseg.steps.cluster import one_model
+    from lesionseg.kubeflow import one_model
 
     one_model.download(job, Path(raw.path))
 
@@ -57,7 +57,7 @@ def prepare(
 ) -> None:
     from pathlib import Path
 
-    from lesionseg.steps.cluster import one_model
+    from lesionseg.kubeflow import one_model
 
     found = one_model.prepare(job, Path(raw.path), Path(prepared.path))
     for split, count in found["counts"].items():
@@ -72,7 +72,7 @@ def train(
 ) -> None:
     from pathlib import Path
 
-    from lesionseg.steps.cluster import one_model
+    from lesionseg.kubeflow import one_model
 
     record = one_model.train(job, gpus, Path(prepared.path), Path(trained.path))
     summary.log_metric("data", record["data"]["description"])
@@ -93,8 +93,8 @@ def evaluate(
 ) -> None:
     from pathlib import Path
 
+    from lesionseg.kubeflow import one_model
     from lesionseg.reporting.page import picture_page
-    from lesionseg.steps.cluster import one_model
     from lesionseg.tracking.names import flatten
 
     out = Path(evaluated.path)
@@ -116,7 +116,7 @@ def export(
 ) -> None:
     from pathlib import Path
 
-    from lesionseg.steps.cluster import one_model
+    from lesionseg.kubeflow import one_model
 
     folders = [Path(artifact.path) for artifact in (prepared, trained, evaluated, bundle)]
     Path(card.path).write_text(one_model.export(job, *folders), encoding="utf-8")
@@ -132,7 +132,7 @@ def register(
 ) -> int:
     from pathlib import Path
 
-    from lesionseg.steps.cluster import one_model
+    from lesionseg.kubeflow import one_model
 
     folders = [Path(artifact.path) for artifact in (bundle, trained, evaluated, receipt)]
     return one_model.register(job, *folders)
@@ -149,7 +149,7 @@ def promote(
     """A refusal is a result, not a failure."""
     from pathlib import Path
 
-    from lesionseg.steps.cluster import one_model
+    from lesionseg.kubeflow import one_model
 
     promoted, text = one_model.promote(job, version, Path(raw.path), Path(prepared.path))
     print(text)

@@ -23,7 +23,7 @@ def plan(
     state: str,
 ) -> str:
     """Checks the form, and notes the code and the sources' listings for the cache."""
-    from lesionseg.steps.cluster import papers
+    from lesionseg.kubeflow import papers
 
     sources = {"isic2016": isic2016, "isic2017": isic2017, "isic2018": isic2018, "ph2": ph2}
     datasets = {name: {"source": source or None} for name, source in sources.items()}
@@ -46,7 +46,7 @@ def prepare(job: str, dataset: str, prepared: Output[Dataset]) -> None:
     """Downloads a dataset and prepares it at each input size, if the tables need it."""
     from pathlib import Path
 
-    from lesionseg.steps.cluster import papers
+    from lesionseg.kubeflow import papers
 
     papers.prepare(job, dataset, Path(prepared.path))
 
@@ -63,7 +63,7 @@ def train(
 ) -> None:
     from pathlib import Path
 
-    from lesionseg.steps.cluster import papers
+    from lesionseg.kubeflow import papers
 
     inputs = [Path(artifact.path) for artifact in (isic2016, isic2017, isic2018)]
     papers.train(Path(job.path).read_text(), training, gpus, inputs, Path(trained.path))
@@ -83,7 +83,7 @@ def evaluate(
 ) -> None:
     from pathlib import Path
 
-    from lesionseg.steps.cluster import papers
+    from lesionseg.kubeflow import papers
 
     inputs = [Path(artifact.path) for artifact in (trained, isic2016, isic2017, isic2018, ph2)]
     papers.score(Path(job.path).read_text(), training, gpus, inputs, Path(scores.path))
@@ -103,7 +103,7 @@ def report(
 ) -> None:
     from pathlib import Path
 
-    from lesionseg.steps.cluster import papers
+    from lesionseg.kubeflow import papers
 
     inputs = [Path(artifact.path) for artifact in (*scores, isic2016, isic2017, isic2018, ph2)]
     markdown, html = papers.report(job, inputs, Path(files.path))

@@ -12,9 +12,9 @@ from kfp_server_api import ApiException
 from pydantic import TypeAdapter, ValidationError
 from urllib3.exceptions import HTTPError
 
-from lesionseg.addresses import secret_in
 from lesionseg.errors import UserError, unknown
-from lesionseg.experiments import DATASETS
+from lesionseg.papers.plan import DATASETS
+from lesionseg.system.secrets import secret_in
 from pipelines import one_model, paper_tables
 from pipelines.cluster import FILE, Cluster
 

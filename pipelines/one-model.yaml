@@ -290,7 +290,7 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef download(job: str, raw: Output[Dataset]) -> None:\n    from pathlib\
-          \ import Path\n\n    from lesionseg.steps.cluster import one_model\n\n \
+          \ import Path\n\n    from lesionseg.kubeflow import one_model\n\n \
           \   one_model.download(job, Path(raw.path))\n\n"
         env:
         - name: OMP_NUM_THREADS
@@ -328,7 +328,7 @@ deploymentSpec:
           \    trained: Input[Model],\n    evaluated: Output[Artifact],\n    scores:\
           \ Output[Metrics],\n    overlays: Output[HTML],\n) -> None:\n    from pathlib\
           \ import Path\n\n    from lesionseg.reporting.page import picture_page\n\
-          \    from lesionseg.steps.cluster import one_model\n    from lesionseg.tracking.names\
+          \    from lesionseg.kubeflow import one_model\n    from lesionseg.tracking.names\
           \ import flatten\n\n    out = Path(evaluated.path)\n    metrics = one_model.evaluate(job,\
           \ gpus, Path(prepared.path), Path(trained.path), out)\n    for name, value\
           \ in flatten(metrics).items():\n        if \".ci95.\" not in name or \"\
@@ -375,7 +375,7 @@ deploymentSpec:
           \ *\n\ndef export(\n    job: str,\n    prepared: Input[Dataset],\n    trained:\
           \ Input[Model],\n    evaluated: Input[Artifact],\n    bundle: Output[Model],\n\
           \    card: Output[Markdown],\n) -> None:\n    from pathlib import Path\n\
-          \n    from lesionseg.steps.cluster import one_model\n\n    folders = [Path(artifact.path)\
+          \n    from lesionseg.kubeflow import one_model\n\n    folders = [Path(artifact.path)\
           \ for artifact in (prepared, trained, evaluated, bundle)]\n    Path(card.path).write_text(one_model.export(job,\
           \ *folders), encoding=\"utf-8\")\n\n"
         env:
@@ -416,7 +416,7 @@ deploymentSpec:
           ) -> NamedTuple(  # type: ignore[valid-type]\n    \"Jobs\", download=str,\
           \ prepare=str, train=str, evaluate=str, export=str, register=str\n):\n \
           \   \"\"\"Checks the form, and notes the code and the source's listing for\
-          \ the cache.\"\"\"\n    from collections import namedtuple\n\n    from lesionseg.steps.cluster\
+          \ the cache.\"\"\"\n    from collections import namedtuple\n\n    from lesionseg.kubeflow\
           \ import one_model\n\n    weights = {\"\": None, \"true\": True, \"false\"\
           : False}.get(pretrained.lower(), pretrained)\n    form = {\n        \"data\"\
           : {\"name\": dataset, \"source\": source or None},\n        \"model\": {\"\
@@ -459,7 +459,7 @@ deploymentSpec:
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef prepare(\n    job: str, raw: Input[Dataset], prepared: Output[Dataset],\
           \ audit: Output[Metrics]\n) -> None:\n    from pathlib import Path\n\n \
-          \   from lesionseg.steps.cluster import one_model\n\n    found = one_model.prepare(job,\
+          \   from lesionseg.kubeflow import one_model\n\n    found = one_model.prepare(job,\
           \ Path(raw.path), Path(prepared.path))\n    for split, count in found[\"\
           counts\"].items():\n        audit.log_metric(f\"{split}_images\", count)\n\
           \    for kind in (\"duplicates\", \"across_splits\", \"empty_masks\"):\n\
@@ -499,7 +499,7 @@ deploymentSpec:
           \ *\n\ndef promote(\n    job: str,\n    version: int,\n    raw: Input[Dataset],\n\
           \    prepared: Input[Dataset],\n    decision: Output[Markdown],\n) -> bool:\n\
           \    \"\"\"A refusal is a result, not a failure.\"\"\"\n    from pathlib\
-          \ import Path\n\n    from lesionseg.steps.cluster import one_model\n\n \
+          \ import Path\n\n    from lesionseg.kubeflow import one_model\n\n \
           \   promoted, text = one_model.promote(job, version, Path(raw.path), Path(prepared.path))\n\
           \    print(text)\n    Path(decision.path).write_text(text, encoding=\"utf-8\"\
           )\n    return promoted\n\n"
@@ -537,7 +537,7 @@ deploymentSpec:
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef register(\n    job: str,\n    bundle: Input[Model],\n    trained:\
           \ Input[Model],\n    evaluated: Input[Artifact],\n    receipt: Output[Artifact],\n\
-          ) -> int:\n    from pathlib import Path\n\n    from lesionseg.steps.cluster\
+          ) -> int:\n    from pathlib import Path\n\n    from lesionseg.kubeflow\
           \ import one_model\n\n    folders = [Path(artifact.path) for artifact in\
           \ (bundle, trained, evaluated, receipt)]\n    return one_model.register(job,\
           \ *folders)\n\n"
@@ -575,7 +575,7 @@ deploymentSpec:
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef train(\n    job: str, gpus: int, prepared: Input[Dataset], trained:\
           \ Output[Model], summary: Output[Metrics]\n) -> None:\n    from pathlib\
-          \ import Path\n\n    from lesionseg.steps.cluster import one_model\n\n \
+          \ import Path\n\n    from lesionseg.kubeflow import one_model\n\n \
           \   record = one_model.train(job, gpus, Path(prepared.path), Path(trained.path))\n\
           \    summary.log_metric(\"data\", record[\"data\"][\"description\"])\n \
           \   summary.log_metric(\"seconds\", record[\"seconds\"])\n    for name,\

@@ -358,7 +358,7 @@ deploymentSpec:
           \  gpus: int,\n    trained: Input[Model],\n    isic2016: Input[Dataset],\n\
           \    isic2017: Input[Dataset],\n    isic2018: Input[Dataset],\n    ph2:\
           \ Input[Dataset],\n    scores: Output[Artifact],\n) -> None:\n    from pathlib\
-          \ import Path\n\n    from lesionseg.steps.cluster import papers\n\n    inputs\
+          \ import Path\n\n    from lesionseg.kubeflow import papers\n\n    inputs\
           \ = [Path(artifact.path) for artifact in (trained, isic2016, isic2017, isic2018,\
           \ ph2)]\n    papers.score(Path(job.path).read_text(), training, gpus, inputs,\
           \ Path(scores.path))\n\n"
@@ -403,7 +403,7 @@ deploymentSpec:
           \    isic2016: str,\n    isic2017: str,\n    isic2018: str,\n    ph2: str,\n\
           \    mlflow_uri: str,\n    overrides: str,\n    state: str,\n) -> str:\n\
           \    \"\"\"Checks the form, and notes the code and the sources' listings\
-          \ for the cache.\"\"\"\n    from lesionseg.steps.cluster import papers\n\
+          \ for the cache.\"\"\"\n    from lesionseg.kubeflow import papers\n\
           \n    sources = {\"isic2016\": isic2016, \"isic2017\": isic2017, \"isic2018\"\
           : isic2018, \"ph2\": ph2}\n    datasets = {name: {\"source\": source or\
           \ None} for name, source in sources.items()}\n    form = {\"budget\": budget,\
@@ -444,7 +444,7 @@ deploymentSpec:
           \ *\n\ndef prepare(job: str, dataset: str, prepared: Output[Dataset]) ->\
           \ None:\n    \"\"\"Downloads a dataset and prepares it at each input size,\
           \ if the tables need it.\"\"\"\n    from pathlib import Path\n\n    from\
-          \ lesionseg.steps.cluster import papers\n\n    papers.prepare(job, dataset,\
+          \ lesionseg.kubeflow import papers\n\n    papers.prepare(job, dataset,\
           \ Path(prepared.path))\n\n"
         env:
         - name: OMP_NUM_THREADS
@@ -481,7 +481,7 @@ deploymentSpec:
           \ *\n\ndef prepare(job: str, dataset: str, prepared: Output[Dataset]) ->\
           \ None:\n    \"\"\"Downloads a dataset and prepares it at each input size,\
           \ if the tables need it.\"\"\"\n    from pathlib import Path\n\n    from\
-          \ lesionseg.steps.cluster import papers\n\n    papers.prepare(job, dataset,\
+          \ lesionseg.kubeflow import papers\n\n    papers.prepare(job, dataset,\
           \ Path(prepared.path))\n\n"
         env:
         - name: OMP_NUM_THREADS
@@ -518,7 +518,7 @@ deploymentSpec:
           \ *\n\ndef prepare(job: str, dataset: str, prepared: Output[Dataset]) ->\
           \ None:\n    \"\"\"Downloads a dataset and prepares it at each input size,\
           \ if the tables need it.\"\"\"\n    from pathlib import Path\n\n    from\
-          \ lesionseg.steps.cluster import papers\n\n    papers.prepare(job, dataset,\
+          \ lesionseg.kubeflow import papers\n\n    papers.prepare(job, dataset,\
           \ Path(prepared.path))\n\n"
         env:
         - name: OMP_NUM_THREADS
@@ -555,7 +555,7 @@ deploymentSpec:
           \ *\n\ndef prepare(job: str, dataset: str, prepared: Output[Dataset]) ->\
           \ None:\n    \"\"\"Downloads a dataset and prepares it at each input size,\
           \ if the tables need it.\"\"\"\n    from pathlib import Path\n\n    from\
-          \ lesionseg.steps.cluster import papers\n\n    papers.prepare(job, dataset,\
+          \ lesionseg.kubeflow import papers\n\n    papers.prepare(job, dataset,\
           \ Path(prepared.path))\n\n"
         env:
         - name: OMP_NUM_THREADS
@@ -593,7 +593,7 @@ deploymentSpec:
           \ noqa: UP006\n    isic2016: Input[Dataset],\n    isic2017: Input[Dataset],\n\
           \    isic2018: Input[Dataset],\n    ph2: Input[Dataset],\n    files: Output[Artifact],\n\
           \    tables: Output[Markdown],\n    page: Output[HTML],\n) -> None:\n  \
-          \  from pathlib import Path\n\n    from lesionseg.steps.cluster import papers\n\
+          \  from pathlib import Path\n\n    from lesionseg.kubeflow import papers\n\
           \n    inputs = [Path(artifact.path) for artifact in (*scores, isic2016,\
           \ isic2017, isic2018, ph2)]\n    markdown, html = papers.report(job, inputs,\
           \ Path(files.path))\n    Path(tables.path).write_text(markdown, encoding=\"\
@@ -634,7 +634,7 @@ deploymentSpec:
           \ *\n\ndef train(\n    job: Input[Artifact],\n    training: str,\n    gpus:\
           \ int,\n    isic2016: Input[Dataset],\n    isic2017: Input[Dataset],\n \
           \   isic2018: Input[Dataset],\n    trained: Output[Model],\n) -> None:\n\
-          \    from pathlib import Path\n\n    from lesionseg.steps.cluster import\
+          \    from pathlib import Path\n\n    from lesionseg.kubeflow import\
           \ papers\n\n    inputs = [Path(artifact.path) for artifact in (isic2016,\
           \ isic2017, isic2018)]\n    papers.train(Path(job.path).read_text(), training,\
           \ gpus, inputs, Path(trained.path))\n\n"

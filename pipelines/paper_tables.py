@@ -7,7 +7,7 @@ from typing import Any
 from kfp import dsl
 
 from components import papers as steps
-from lesionseg.experiments import DATASETS
+from lesionseg.papers.plan import DATASETS
 from pipelines.cluster import Cluster
 
 

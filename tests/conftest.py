@@ -37,7 +37,7 @@ def s3(monkeypatch):
     import boto3
     from moto.server import ThreadedMotoServer
 
-    from lesionseg.data import remote
+    from lesionseg.data.fetch import remote
 
     server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
     server.start()

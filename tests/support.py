@@ -18,9 +18,9 @@ import requests
 from PIL import Image
 
 from lesionseg.cli import app
-from lesionseg.data.demo import draw
-from lesionseg.data.images import encode
-from lesionseg.files import read_csv
+from lesionseg.data.datasets.demo import draw
+from lesionseg.data.decode.images import encode
+from lesionseg.system.files import read_csv
 
 TINY = {"size": [64, 64], "epochs": 2, "batch_size": 7}
 # A network's file, for tests of what lies around the network.

@@ -9,7 +9,7 @@ import pytest
 from mlflow import MlflowClient
 from PIL import ImageFilter
 
-from lesionseg.code_hash import PACKAGE
+from lesionseg.system.code_hash import PACKAGE
 from tests.support import generated, read_csv, read_json, shell, write_pair, write_pairs
 
 STEPS = ["download", "prepare", "train", "evaluate", "export", "register"]
@@ -98,7 +98,7 @@ def test_an_added_image_reruns_training(study):
     [
         ("training/losses.py", ["train"]),
         ("tracking/registry.py", ["register"]),
-        ("data/masks.py", ["prepare"]),
+        ("data/decode/masks.py", ["prepare"]),
     ],
 )
 def test_installing_changed_code_reruns_the_steps_that_use_it(study, tmp_path, file, expected):

@@ -1,7 +1,7 @@
 import pytest
 
 from lesionseg.errors import UserError
-from lesionseg.files import staged_folder, write_csv
+from lesionseg.system.files import staged_folder, write_csv
 from tests.support import files_below, read_csv, write_files
 
 

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from lesionseg.code_hash import PACKAGE, code_reached_from
+from lesionseg.system.code_hash import PACKAGE, code_reached_from
 from tests.support import shell
 
 FOLDERS = {path.parent.name for path in PACKAGE.glob("*/__init__.py")}
@@ -26,7 +26,7 @@ def test_imports_run_one_way(folder):
     ("module", "absent"),
     [
         ("steps.train", ("mlflow", "dvc")),
-        ("steps.predict", ("torch", "mlflow")),
+        ("commands.predict", ("torch", "mlflow")),
         ("steps.fingerprint", ("numpy", "boto3")),
     ],
 )

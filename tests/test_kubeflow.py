@@ -19,8 +19,8 @@ from safetensors.torch import save_file
 
 from lesionseg.config import Params, parse_yaml, validated
 from lesionseg.errors import UserError
+from lesionseg.kubeflow import one_model, papers
 from lesionseg.models.segmenter import build
-from lesionseg.steps.cluster import one_model, papers
 from lesionseg.study import Study
 from tests.support import (
     SMALL_NETWORK,
@@ -193,7 +193,7 @@ def test_a_killed_pod_resumes_from_s3_and_a_finished_one_is_not_repeated(form, t
     assert keys() == ["state/splits/seed-0.json"]
 
     script = (
-        "import sys; from pathlib import Path; from lesionseg.steps.cluster import one_model; "
+        "import sys; from pathlib import Path; from lesionseg.kubeflow import one_model; "
         "one_model.train(sys.argv[1], 0, Path('prepared'), Path('trained'))"
     )
     pod, env = [sys.executable, "-c", script, jobs["train"]], dict(os.environ)
@@ -232,7 +232,7 @@ def test_a_download_is_fetched_once_and_reaches_the_next_pod_through_s3(form, tm
 
 
 def test_a_pod_with_two_gpus_trains_in_two_processes(form, tmp_path, monkeypatch):
-    monkeypatch.setattr("lesionseg.steps.cluster.training.require_gpus", lambda count: None)
+    monkeypatch.setattr("lesionseg.kubeflow.training.require_gpus", lambda count: None)
     jobs = one_model.plan(form, "", str(tmp_path))
     one_model.download(jobs["download"], tmp_path / "raw")
     one_model.prepare(jobs["prepare"], tmp_path / "raw", tmp_path / "prepared")

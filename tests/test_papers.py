@@ -10,11 +10,11 @@ from mlflow import MlflowClient
 
 from lesionseg.config import read_yaml
 from lesionseg.errors import UserError
-from lesionseg.experiments import Plan
-from lesionseg.files import write_json
-from lesionseg.steps.papers import paths
-from lesionseg.steps.papers.report import impossible_rows
-from lesionseg.steps.papers.tables import LAYOUTS
+from lesionseg.papers import paths
+from lesionseg.papers.plan import Plan
+from lesionseg.papers.report import impossible_rows
+from lesionseg.papers.tables import LAYOUTS
+from lesionseg.system.files import write_json
 from tests.support import files_below, lesionseg, read_csv, read_json, shell
 
 PIPELINE = "pipelines/papers/dvc.yaml"

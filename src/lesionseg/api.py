@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
+from lesionseg.commands.predict import Batch, predict, read_image
 from lesionseg.errors import UserError
 from lesionseg.inference.bundle import Bundle
 from lesionseg.inference.predictor import Prediction, Predictor
 from lesionseg.steps.open_model import is_registered, open_model
-from lesionseg.steps.predict import Batch, predict, read_image
 from lesionseg.study import Study
 
 __all__ = ["Batch", "Model", "Prediction", "UserError"]

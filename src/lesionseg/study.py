@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from lesionseg.mirror import Mirror
+    from lesionseg.system.storage import Mirror
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,9 @@ class Study:
 
     @cached_property
     def mirror(self) -> "Mirror":
-        from lesionseg.mirror import Mirror  # `lesionseg --help` should not wait for its imports
+        from lesionseg.system.storage import (
+            Mirror,  # `lesionseg --help` should not wait for its imports
+        )
 
         return Mirror(self.root, self.prefix)
 

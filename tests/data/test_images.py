@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageCms
 
-from lesionseg.data.images import read_photograph, resize
+from lesionseg.data.decode.images import read_photograph, resize
 from lesionseg.errors import UserError
 from tests.support import encoded, generated
 

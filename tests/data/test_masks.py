@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from PIL import Image, ImageFilter
 
-from lesionseg.data.masks import looks_inverted, read_mask
-from lesionseg.data.outline import Outline
-from lesionseg.data.png import grey_png, without_repeated_rows
+from lesionseg.data.decode.masks import looks_inverted, read_mask
+from lesionseg.data.decode.png import grey_png, without_repeated_rows
+from lesionseg.data.decode.rle import RLE
 from lesionseg.errors import UserError
 from tests.support import encoded, generated
 
@@ -130,13 +130,13 @@ def test_a_damaged_png_is_refused_or_still_right(position, cut):
 def test_inverted_masks_are_told_from_large_lesions():
     almost_full = np.ones((20, 20), bool)
     almost_full[0, 0] = False
-    assert looks_inverted(Outline.of(~MASK))
-    assert not any(looks_inverted(Outline.of(mask)) for mask in (MASK, almost_full, MASK | True))
+    assert looks_inverted(RLE.of(~MASK))
+    assert not any(looks_inverted(RLE.of(mask)) for mask in (MASK, almost_full, MASK | True))
 
 
 @given(masks)
 def test_outline_holds_any_mask(mask):
-    outline = Outline.of(mask)
+    outline = RLE.of(mask)
     assert np.array_equal(outline.mask(), mask)
     assert outline.area == mask.sum()
     assert np.array_equal(decode(encoded(Image.fromarray(mask))), mask)
@@ -146,7 +146,7 @@ def test_outline_holds_any_mask(mask):
 def test_resizing_samples_pixel_centres(mask, scale):
     large = np.zeros((mask.shape[0] * scale, mask.shape[1] * scale), bool)
     large[scale // 2 :: scale, scale // 2 :: scale] = mask
-    assert np.array_equal(Outline.of(large).resized(mask.shape), mask)
+    assert np.array_equal(RLE.of(large).resized(mask.shape), mask)
 
 
 def test_real_mask_as_tools_save_it(real_data):

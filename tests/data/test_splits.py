@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lesionseg.data.catalogue import PAPER_SHARES, USUAL_SHARES
+from lesionseg.data.datasets.catalogue import PAPER_SHARES, USUAL_SHARES
 from lesionseg.data.splits import Member, assign
 from lesionseg.errors import UserError
 

@@ -9,8 +9,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import numpy as np
 import pytest
 
-from lesionseg.data import remote
-from lesionseg.data.transfer import download
+from lesionseg.data.fetch import remote
+from lesionseg.data.fetch.transfer import download
 from lesionseg.errors import UserError
 from tests.support import files_below, read_json, run_steps, write_pairs, write_params, zipped
 

@@ -6,11 +6,11 @@ from hypothesis.extra.numpy import arrays
 from isic_challenge_scoring import SegmentationScore
 from PIL import Image
 
-from lesionseg.data.outline import Outline
+from lesionseg.commands.score import score
+from lesionseg.data.decode.rle import RLE
 from lesionseg.errors import UserError
 from lesionseg.evaluation.metrics import METRICS, count_runs, scores
 from lesionseg.evaluation.statistics import holm, paired_difference, summarise
-from lesionseg.steps.score import score
 from tests.support import generated
 
 
@@ -56,7 +56,7 @@ def test_real_masks_match_the_official_scorer(tmp_path, real_data):
 @given(arrays(bool, (2, 5, 6)))
 def test_runs_count_what_pixels_do(masks):
     truth, predicted = masks
-    counts = count_runs(Outline.of(truth).edges, Outline.of(predicted).edges, 30)
+    counts = count_runs(RLE.of(truth).edges, RLE.of(predicted).edges, 30)
     assert counts == ((truth & predicted).sum(), truth.sum(), predicted.sum(), 30)
 
 

@@ -9,7 +9,7 @@ from mlflow import MlflowClient
 
 from lesionseg.api import Model
 from lesionseg.errors import UserError
-from lesionseg.files import exclusive
+from lesionseg.system.files import exclusive
 from tests.faults.support import SETTINGS, STEPS, run, start
 from tests.support import files_below, lesionseg, read_json, write_params
 

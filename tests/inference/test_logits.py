@@ -4,9 +4,9 @@ import torch
 from torch import nn
 
 from lesionseg.data.store import Store
-from lesionseg.hardware import Hardware
 from lesionseg.inference.logits import predict_logits
 from lesionseg.models.segmenter import Segmenter
+from lesionseg.system.devices import Hardware
 
 
 class WithLinearLayers(nn.Module):

@@ -8,18 +8,18 @@ import pytest
 import torch
 from PIL import Image
 
+from lesionseg.commands.models import list_models
 from lesionseg.config import Params
 from lesionseg.errors import UserError
-from lesionseg.hardware import Hardware
 from lesionseg.inference.fusion import fused
 from lesionseg.inference.graph import write_onnx
 from lesionseg.inference.runtime import OnnxRuntime, OpenVino
 from lesionseg.models import segmenter
 from lesionseg.models.config import NETWORKS, ModelConfig
 from lesionseg.models.cost import count
-from lesionseg.steps.models import list_models
+from lesionseg.system.devices import Hardware
 from lesionseg.training.config import TrainConfig
-from lesionseg.training.updater import Updater
+from lesionseg.training.trainer import Trainer
 from tests.support import generated
 
 SIZE = (64, 96)
@@ -51,8 +51,8 @@ def assert_contract(config, folder):
     model, (pixels, masks) = segmenter.build(config), small_batch()
     rate = 1e-2 if count(config, SIZE)["parameters"] < 1e6 else 1e-3
     recipe = TrainConfig(learning_rate=rate, schedule="halving")
-    updater = Updater(model, recipe, Hardware.choose("cpu"), STEPS)
-    losses = [updater.step(pixels, masks)[0].item() for _ in range(STEPS)]
+    trainer = Trainer(model, recipe, Hardware.choose("cpu"), STEPS)
+    losses = [trainer.step(pixels, masks)[0].item() for _ in range(STEPS)]
     assert min(losses[-3:]) < 0.9 * losses[0]
 
     segmenter.save_weights([model.state_dict()], folder / "weights")
@@ -115,7 +115,7 @@ def test_msfa_nets_auxiliary_losses_count_by_their_weights():
             ModelConfig(name="msfa-net", options={"auxiliary_weights": [weight] * 3})
         )
         return (
-            Updater(model, TrainConfig(), Hardware.choose("cpu"), 1).step(*small_batch())[0].item()
+            Trainer(model, TrainConfig(), Hardware.choose("cpu"), 1).step(*small_batch())[0].item()
         )
 
     none, half, whole = map(first_loss, (0, 0.5, 1))

@@ -117,7 +117,7 @@ def test_an_archive_that_escapes_its_folder_is_refused(tmp_path, pack, member):
 
 @pytest.mark.parametrize("pack", [zipped, tarred])
 def test_an_archive_that_expands_absurdly_is_refused(tmp_path, pack, monkeypatch):
-    monkeypatch.setattr("lesionseg.data.archives._EXPANSION_ALLOWANCE", 1000)
+    monkeypatch.setattr("lesionseg.data.fetch.archives._EXPANSION_ALLOWANCE", 1000)
     (tmp_path / "download").write_bytes(pack({"a.png": bytes(5_000_000)}))
     with pytest.raises(UserError, match="would expand"):
         prepared(tmp_path, source="download")

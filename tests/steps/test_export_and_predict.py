@@ -9,14 +9,14 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from lesionseg.api import Model
+from lesionseg.commands.predict import _name_outputs
+from lesionseg.commands.score import score
 from lesionseg.errors import UserError
 from lesionseg.inference.bundle import Bundle
 from lesionseg.inference.postprocess import confidence
 from lesionseg.inference.predictor import Predictor
 from lesionseg.inference.runtime import OpenVino
 from lesionseg.models.blocks.dbb import DiverseBranchBlock
-from lesionseg.steps.predict import _name_outputs
-from lesionseg.steps.score import score
 from tests.support import (
     files_below,
     generated,

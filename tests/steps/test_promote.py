@@ -6,10 +6,10 @@ import pytest
 from mlflow import MlflowClient
 
 from lesionseg.api import Model
+from lesionseg.commands.score import score
 from lesionseg.errors import UserError
 from lesionseg.evaluation import promotion
 from lesionseg.evaluation.config import PromoteConfig
-from lesionseg.steps.score import score
 from tests.support import SMALL_NETWORK, lesionseg, run_steps, write_pair, write_params
 
 GOOD = {"size": [64, 64], "epochs": 12, "learning_rate": 0.03, "augmentation": "none"}

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from lesionseg.data import catalogue
+from lesionseg.data.datasets import catalogue
 from lesionseg.errors import UserError
 from tests.support import (
     files_below,

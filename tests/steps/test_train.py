@@ -7,10 +7,10 @@ from safetensors.torch import load_file
 
 from lesionseg.data.store import Store
 from lesionseg.errors import UserError
-from lesionseg.files import hash_file
 from lesionseg.models.config import ModelConfig
 from lesionseg.steps.train import train
 from lesionseg.study import Study
+from lesionseg.system.files import hash_file
 from lesionseg.training.checkpoints import load_checkpoint, save_checkpoint
 from lesionseg.training.config import TrainConfig
 from tests.support import (

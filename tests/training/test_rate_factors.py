@@ -5,9 +5,9 @@ from safetensors.torch import save_file
 
 from lesionseg.config import Params
 from lesionseg.errors import UserError
-from lesionseg.hardware import Hardware
 from lesionseg.models.segmenter import build
-from lesionseg.training.updater import Updater
+from lesionseg.system.devices import Hardware
+from lesionseg.training.trainer import Trainer
 
 
 def ours(**train):
@@ -21,7 +21,7 @@ def test_each_stage_of_a_pretrained_encoder_moves_by_its_own_rate(tmp_path):
     params = ours()
     model = build(params.model, tmp_path / "weights.safetensors")
     pixels = torch.randint(256, (2, 64, 64, 3), dtype=torch.uint8)
-    Updater(model, params.train, Hardware.choose("cpu"), 1).step(pixels, pixels[..., 0] > 99)
+    Trainer(model, params.train, Hardware.choose("cpu"), 1).step(pixels, pixels[..., 0] > 99)
 
     def factor(stage, layer):
         """Adam's first step moves a weight by the whole rate."""
@@ -41,4 +41,4 @@ def test_each_stage_of_a_pretrained_encoder_moves_by_its_own_rate(tmp_path):
 def test_patterns_that_fit_nothing_or_freeze_all_are_refused(factors, message):
     params = ours(rate_factors=factors)
     with pytest.raises(UserError, match=message):
-        Updater(build(params.model), params.train, Hardware.choose("cpu"), 1)
+        Trainer(build(params.model), params.train, Hardware.choose("cpu"), 1)

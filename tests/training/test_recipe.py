@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis.extra.numpy import arrays
 
 from lesionseg.data.store import Store
-from lesionseg.hardware import Hardware
+from lesionseg.system.devices import Hardware
 from lesionseg.training.batches import Batches
 from lesionseg.training.config import TrainConfig
 from lesionseg.training.losses import segmentation_loss

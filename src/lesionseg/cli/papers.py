@@ -8,10 +8,11 @@ import typer
 from lesionseg.study import Study
 
 if TYPE_CHECKING:
-    from lesionseg.experiments import Plan
+    from lesionseg.papers.plan import Plan
     from lesionseg.tracking.client import Connection
 
 app = typer.Typer(
+    name="papers",
     help="The stages behind `dvc repro pipelines/papers/dvc.yaml:report`.",
     no_args_is_help=True,
     rich_markup_mode=None,
@@ -20,7 +21,7 @@ _PARAMS = Path("params.yaml")
 
 
 def _plan() -> "Plan":
-    from lesionseg.experiments import Plan
+    from lesionseg.papers.plan import Plan
 
     return Plan()
 
@@ -35,7 +36,7 @@ def _connection() -> "Connection":
 @app.command()
 def fingerprint() -> None:
     """Check the settings, and note each stage's settings and code for DVC."""
-    from lesionseg.steps.papers.fingerprint import fingerprint
+    from lesionseg.papers.fingerprint import fingerprint
 
     fingerprint(_plan(), Study.of(_PARAMS))
 
@@ -43,7 +44,7 @@ def fingerprint() -> None:
 @app.command()
 def download(dataset: str) -> None:
     """Fetch and verify a dataset."""
-    from lesionseg.steps.papers.data import download
+    from lesionseg.papers.data import download
 
     download(_plan(), Study.of(_PARAMS), dataset)
 
@@ -51,7 +52,7 @@ def download(dataset: str) -> None:
 @app.command()
 def prepare(dataset: str) -> None:
     """Prepare a dataset at each input size in use."""
-    from lesionseg.steps.papers.data import prepare
+    from lesionseg.papers.data import prepare
 
     prepare(_plan(), Study.of(_PARAMS), dataset)
 
@@ -59,7 +60,7 @@ def prepare(dataset: str) -> None:
 @app.command()
 def train(dataset: str, experiment: str) -> None:
     """Train an experiment with each seed."""
-    from lesionseg.steps.papers.train import train
+    from lesionseg.papers.train import train
 
     plan = _plan()
     train(plan, plan.find(experiment, dataset), _connection())
@@ -68,15 +69,15 @@ def train(dataset: str, experiment: str) -> None:
 @app.command()
 def score(dataset: str, experiment: str) -> None:
     """Score an experiment's models."""
-    from lesionseg.steps.papers.paths import scores
-    from lesionseg.steps.papers.unavailable import mark_unavailable
+    from lesionseg.papers.paths import scores
+    from lesionseg.papers.unavailable import mark_unavailable
 
     plan = _plan()
     chosen = plan.find(experiment, dataset)
     if plan.data(dataset) is None:
         mark_unavailable(scores(chosen))
         return
-    from lesionseg.steps.papers.score import score
+    from lesionseg.papers.score import score
 
     score(plan, chosen, _connection())
 
@@ -84,7 +85,7 @@ def score(dataset: str, experiment: str) -> None:
 @app.command()
 def threshold(dataset: str) -> None:
     """Score a plain intensity threshold."""
-    from lesionseg.steps.papers.score import score_threshold
+    from lesionseg.papers.score import score_threshold
 
     score_threshold(_plan(), dataset)
 
@@ -92,7 +93,7 @@ def threshold(dataset: str) -> None:
 @app.command()
 def profile(experiment: str) -> None:
     """Measure a network's size and latency."""
-    from lesionseg.steps.papers.profile import profile
+    from lesionseg.papers.profile import profile
 
     profile(_plan().find(experiment))
 
@@ -100,7 +101,7 @@ def profile(experiment: str) -> None:
 @app.command()
 def table(name: str) -> None:
     """Write a table as Markdown, CSV and LaTeX."""
-    from lesionseg.steps.papers.tables import table
+    from lesionseg.papers.tables import table
 
     table(_plan(), name)
 
@@ -108,6 +109,6 @@ def table(name: str) -> None:
 @app.command()
 def report() -> None:
     """Write the HTML report."""
-    from lesionseg.steps.papers.report import report
+    from lesionseg.papers.report import report
 
     report(_plan(), Study.of(_PARAMS))

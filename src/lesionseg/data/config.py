@@ -7,9 +7,9 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator, model_validator
 
-from lesionseg.addresses import secret_in
-from lesionseg.data import catalogue
+from lesionseg.data.datasets import catalogue
 from lesionseg.schema import Section, check_names, one_of
+from lesionseg.system.secrets import secret_in
 
 _CHECKSUM = re.compile(r"md5:[0-9a-f]{32}|sha256:[0-9a-f]{64}")
 

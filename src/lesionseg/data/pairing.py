@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from lesionseg.data import names
-from lesionseg.data.archives import Entry
 from lesionseg.data.config import Use
+from lesionseg.data.fetch.archives import Entry
 from lesionseg.data.table import SPLIT_WORDS, Row, read_table
 
 _MASK_WORDS = re.compile(r"(mask|segmentation|label|annotation)s?|gt|groundtruths?|ground|truth")

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from lesionseg.data.twins import connected, find_twins
+from lesionseg.data.duplicates import connected, find_duplicates
 from lesionseg.errors import Problems, UserError
-from lesionseg.files import exclusive, read_json, write_json
+from lesionseg.system.files import exclusive, read_json, write_json
 
 
 @dataclass(frozen=True)
@@ -153,6 +153,6 @@ def _recall(members: Sequence[Member], rows: list[dict[str, str]]) -> list[Membe
     present = {member.signature for member in members}
     gone = [row for row in rows if row["signature"] not in present]
     new = [position for position, split in enumerate(known) if split is None]
-    for at, old in sorted(find_twins([vars(members[position]) for position in new], gone)):
+    for at, old in sorted(find_duplicates([vars(members[position]) for position in new], gone)):
         known[new[at]] = gone[old]["split"]
     return [replace(member, remembered=split) for member, split in zip(members, known, strict=True)]

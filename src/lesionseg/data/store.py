@@ -10,9 +10,9 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from lesionseg.data.outline import Mask, Outline
+from lesionseg.data.decode.rle import RLE, Mask
 from lesionseg.errors import UserError
-from lesionseg.files import hash_json, read_output, write_json
+from lesionseg.system.files import hash_json, read_output, write_json
 
 _BLOCK = 512  # images
 _FILES = ("pixels.bin", "edges.bin")
@@ -24,7 +24,7 @@ class Sample:
 
     identity: dict[str, str]  # its id, its signature, and a hash of the two below
     pixels: NDArray[np.uint8]
-    outline: Outline
+    outline: RLE
 
 
 def write_store(folder: Path, size: tuple[int, int], samples: Iterable[Sample]) -> None:
@@ -55,10 +55,10 @@ class Store:
         count = self.size[0] * self.size[1] * 3
         return self._read("pixels.bin", "u1", position * count, count).reshape(*self.size, 3)
 
-    def outline(self, position: int) -> Outline:
+    def outline(self, position: int) -> RLE:
         row = self.rows[position]
         start, stop = row["edges"]
-        return Outline(tuple(row["size"]), self._read("edges.bin", "<u4", 4 * start, stop - start))
+        return RLE(tuple(row["size"]), self._read("edges.bin", "<u4", 4 * start, stop - start))
 
     def _read(self, name: str, kind: str, offset: int, count: int) -> NDArray[Any]:
         with (self.folder / name).open("rb") as file:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from lesionseg.errors import UserError
-from lesionseg.files import hash_file, hash_json, read_json, write_json
+from lesionseg.system.files import hash_file, hash_json, read_json, write_json
 
 FORMAT_VERSION = 1
 MANIFEST = "bundle.json"

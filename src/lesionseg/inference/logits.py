@@ -12,7 +12,7 @@ from torch.nn import functional as F
 from torch.overrides import TorchFunctionMode
 
 from lesionseg.data.store import Store
-from lesionseg.hardware import Hardware
+from lesionseg.system.devices import Hardware
 
 
 def predict_logits(

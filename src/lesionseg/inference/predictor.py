@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 from PIL import Image
 
-from lesionseg.data.images import read_photograph, resize
-from lesionseg.data.outline import Mask
-from lesionseg.data.png import grey_png
+from lesionseg.data.decode.images import read_photograph, resize
+from lesionseg.data.decode.png import grey_png
+from lesionseg.data.decode.rle import Mask
 from lesionseg.inference import runtime
 from lesionseg.inference.bundle import GRAPH, Bundle
 from lesionseg.inference.postprocess import confidence, to_mask

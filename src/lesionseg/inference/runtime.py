@@ -11,8 +11,8 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from lesionseg.data.images import Pixels, Size
-from lesionseg.machine import core_count
+from lesionseg.data.decode.images import Pixels, Size
+from lesionseg.system.process import core_count
 
 # OpenVINO's model converter reports each import to its makers. Without it, nothing is sent.
 _CONVERTER = "openvino.tools.ovc"

@@ -3,12 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from lesionseg.data.outline import Outline
+from lesionseg.data.decode.rle import RLE
 from lesionseg.evaluation.metrics import Scores, count_runs, scores
 from lesionseg.inference.postprocess import to_mask
 
 
-def score_logits(logits: NDArray[np.float32], truth: Outline, threshold: float) -> Scores:
+def score_logits(logits: NDArray[np.float32], truth: RLE, threshold: float) -> Scores:
     """At the true mask's own size."""
-    found = Outline.of(to_mask(logits, truth.size, threshold))
+    found = RLE.of(to_mask(logits, truth.size, threshold))
     return scores(*count_runs(truth.edges, found.edges, truth.total))

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from lesionseg.data import catalogue
+from lesionseg.data.datasets import catalogue
 from lesionseg.reporting.tables import as_markdown
 
 _SHOWN = {"jaccard": "Jaccard", "dice": "Dice", "threshold_jaccard": "Threshold Jaccard"}

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import jinja2
 
-from lesionseg.files import staged_file
+from lesionseg.system.files import staged_file
 
 
 def embedded(content: bytes, kind: str) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from lesionseg.data.images import encode
+from lesionseg.data.decode.images import encode
 
 # Apart from each other, and from skin, for every kind of colour vision.
 TRUTH_COLOUR, PREDICTED_COLOUR = (255, 235, 0), (0, 110, 255)

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from lesionseg.files import write_csv, write_json
+from lesionseg.system.files import write_csv, write_json
 
 FILES = ("table.md", "table.csv", "table.tex", "table.json")
 _LATEX = {

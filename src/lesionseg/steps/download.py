@@ -4,15 +4,17 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from lesionseg.data import catalogue, names, sources
-from lesionseg.data.archives import open_entries
+from lesionseg.data import names
 from lesionseg.data.config import DataConfig, Use
+from lesionseg.data.datasets import catalogue
+from lesionseg.data.fetch import sources
+from lesionseg.data.fetch.archives import open_entries
 from lesionseg.data.pairing import find_pairs
 from lesionseg.errors import Problems, UserError
-from lesionseg.files import exclusive, hash_file, hash_json, staged_folder, write_json
-from lesionseg.parallel import map_files
 from lesionseg.study import Study
-from lesionseg.terminal import say
+from lesionseg.system.files import exclusive, hash_file, hash_json, staged_folder, write_json
+from lesionseg.system.parallel import map_files
+from lesionseg.system.terminal import say
 
 
 def download(config: DataConfig, study: Study, out: Path) -> None:
@@ -24,7 +26,7 @@ def download(config: DataConfig, study: Study, out: Path) -> None:
 def _obtain(use: Use, seed: int, study: Study, out: Path) -> dict[str, Any]:
     recorded_root = None  # generated images lie beside the manifest
     if use.config.name == "demo":
-        from lesionseg.data.demo import draw_dataset
+        from lesionseg.data.datasets.demo import draw_dataset
 
         root = out / "generated"
         if not root.exists():
@@ -66,7 +68,10 @@ def download_folder(use: Use, address: str, study: Study) -> Path:
 
 
 def _fetch(use: Use, address: str, study: Study) -> tuple[Path, list[str]]:
-    from lesionseg.data import remote, transfer  # slow to import, and local sources need neither
+    from lesionseg.data.fetch import (
+        remote,
+        transfer,  # slow to import, and local sources need neither
+    )
 
     folder = download_folder(use, address, study)
     archives = sources.published_archives(use, address)

@@ -9,15 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from lesionseg.data.images import encode
-from lesionseg.data.outline import Outline
+from lesionseg.data.decode.images import encode
+from lesionseg.data.decode.rle import RLE
+from lesionseg.data.duplicates import leaked
 from lesionseg.data.store import Store
-from lesionseg.data.twins import leaked
 from lesionseg.evaluation.config import EvaluateConfig
 from lesionseg.evaluation.statistics import summarise
 from lesionseg.evaluation.threshold import CANDIDATES, best_threshold
-from lesionseg.files import read_json, read_output, staged_folder, write_csv, write_json
-from lesionseg.hardware import Hardware
 from lesionseg.inference import bundle as layout
 from lesionseg.inference.fusion import fused
 from lesionseg.inference.logits import predict_logits
@@ -25,7 +23,9 @@ from lesionseg.inference.postprocess import confidence, to_mask
 from lesionseg.inference.scoring import score_logits
 from lesionseg.reporting.pictures import LEGEND, overlay, save_sheet
 from lesionseg.steps.trained import load_trained, read_training
-from lesionseg.terminal import progress, say
+from lesionseg.system.devices import Hardware
+from lesionseg.system.files import read_json, read_output, staged_folder, write_csv, write_json
+from lesionseg.system.terminal import progress, say
 
 _OUTPUTS = ("metrics.json", "per_image.csv", "record.json", "overlays")
 _CASES_PER_SHEET = 8
@@ -77,7 +77,7 @@ def _choose_threshold(predict: Predict, validation: Store) -> float:
     """At the network's own size, which is quick and close enough to rank thresholds."""
 
     def jaccards(at: int, logits: NDArray[np.float32]) -> list[float]:
-        truth = Outline.of(validation.small_mask(at))
+        truth = RLE.of(validation.small_mask(at))
         return [score_logits(logits, truth, value)["jaccard"] for value in CANDIDATES]
 
     return best_threshold(starmap(jaccards, enumerate(predict(validation, range(len(validation))))))
@@ -123,7 +123,7 @@ def write_scores(
 
 def _score(
     predict: Predict, threshold: float, store: Store, positions: list[int]
-) -> tuple[dict[int, Row], dict[int, Outline]]:
+) -> tuple[dict[int, Row], dict[int, RLE]]:
     """Each image's scores, and its predicted outline at the network's size."""
     rows, found = {}, {}
     with progress() as bar:
@@ -137,7 +137,7 @@ def _score(
                 "lesion_fraction": truth.area / truth.total,
                 "confidence": confidence(logits, threshold),
             }
-            found[at] = Outline.of(to_mask(logits, store.size, threshold))
+            found[at] = RLE.of(to_mask(logits, store.size, threshold))
     return rows, found
 
 
@@ -146,7 +146,7 @@ def _summary(rows: dict[int, Row], about: Row) -> Row:
 
 
 def _save_overlays(
-    store: Store, rows: dict[int, Row], found: dict[int, Outline], out: Path, examples: int
+    store: Store, rows: dict[int, Row], found: dict[int, RLE], out: Path, examples: int
 ) -> None:
     def overlays(cases: list[int]) -> Iterator[tuple[Image.Image, str]]:
         for at in cases:

@@ -11,8 +11,6 @@ from timm.models import get_pretrained_cfg_value, list_pretrained
 from lesionseg.data.store import Store
 from lesionseg.errors import UserError
 from lesionseg.evaluation.metrics import FAILURE_JACCARD
-from lesionseg.files import read_csv, read_json, read_output, staged_folder, write_csv
-from lesionseg.hardware import Hardware
 from lesionseg.inference import bundle as layout
 from lesionseg.inference.bundle import Bundle
 from lesionseg.inference.fusion import fused
@@ -20,10 +18,12 @@ from lesionseg.inference.graph import write_onnx
 from lesionseg.inference.logits import predict_logits
 from lesionseg.inference.runtime import OpenVino, has_bf16
 from lesionseg.inference.scoring import score_logits
-from lesionseg.machine import keep_freed_memory
 from lesionseg.models.segmenter import Segmenter
 from lesionseg.steps.trained import load_trained, read_training
-from lesionseg.terminal import say
+from lesionseg.system.devices import Hardware
+from lesionseg.system.files import read_csv, read_json, read_output, staged_folder, write_csv
+from lesionseg.system.process import keep_freed_memory
+from lesionseg.system.terminal import say
 
 _IMAGES_COMPARED = 16
 # As a share of the largest logit. Rounding in float32 stays a hundred times below it.

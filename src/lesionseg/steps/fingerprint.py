@@ -5,12 +5,12 @@ That is the installed code, the source's listing, the recipe's image size, and a
 
 from pathlib import Path
 
-from lesionseg.code_hash import code_hash
 from lesionseg.config import Params
-from lesionseg.data.sources import listing
-from lesionseg.files import hash_json, staged_folder, write_json
+from lesionseg.data.fetch.sources import listing
 from lesionseg.inference.bundle import Bundle
 from lesionseg.study import Study
+from lesionseg.system.code_hash import code_hash
+from lesionseg.system.files import hash_json, staged_folder, write_json
 
 
 def fingerprint(params: Params, study: Study, parent: Bundle | None, out: Path) -> None:

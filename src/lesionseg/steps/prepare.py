@@ -7,19 +7,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from lesionseg.data import catalogue, splits, twins
-from lesionseg.data.archives import open_entries
+from lesionseg.data import duplicates, splits
 from lesionseg.data.config import DataConfig, Use
-from lesionseg.data.images import Size
+from lesionseg.data.datasets import catalogue
+from lesionseg.data.decode.images import Size
+from lesionseg.data.decode.samples import decode_pairs
+from lesionseg.data.fetch.archives import open_entries
 from lesionseg.data.pairing import Pair, find_pairs
-from lesionseg.data.samples import decode_pairs
 from lesionseg.data.store import Store, write_store
 from lesionseg.errors import Problems, UserError
-from lesionseg.files import read_output, require_space, staged_folder, write_csv, write_json
-from lesionseg.machine import keep_freed_memory
 from lesionseg.reporting.pictures import save_sheet, tile
 from lesionseg.study import Study
-from lesionseg.terminal import say
+from lesionseg.system.files import read_output, require_space, staged_folder, write_csv, write_json
+from lesionseg.system.process import keep_freed_memory
+from lesionseg.system.terminal import say
 
 _OUTPUTS = ("train", "val", "tests", "manifest.csv", "audit.json", "audit.jpg")
 _MOST_ON_SHEET = 180
@@ -70,7 +71,7 @@ def prepare(config: DataConfig, size: Size, study: Study, raw: Path, out: Path) 
 
         images = [_Image(dataset, at) for dataset in datasets for at in range(len(dataset.pairs))]
         rows = [image.row for image in images]
-        links = twins.find_twins(rows, rows)
+        links = duplicates.find_duplicates(rows, rows)
         first = 0
         for dataset in datasets:
             own = range(first, first := first + len(dataset.pairs))
@@ -82,7 +83,7 @@ def prepare(config: DataConfig, size: Size, study: Study, raw: Path, out: Path) 
         write_csv(folder / "manifest.csv", [_manifest_row(image) for image in used])
         families = [
             [images[at] for at in family if images[at].split]
-            for family in twins.connected(len(images), links)
+            for family in duplicates.connected(len(images), links)
         ]
         _write_audit(datasets, used, [family for family in families if len(family) > 1], folder)
         _write_stores(datasets, used, config.hold_out, folder)

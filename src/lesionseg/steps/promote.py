@@ -6,19 +6,19 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from lesionseg.data.images import Size
+from lesionseg.data.decode.images import Size
+from lesionseg.data.duplicates import leaked
 from lesionseg.data.store import Store, training_data_hash
-from lesionseg.data.twins import leaked
 from lesionseg.errors import UserError
 from lesionseg.evaluation import promotion
 from lesionseg.evaluation.config import PromoteConfig
 from lesionseg.evaluation.promotion import Check
-from lesionseg.files import read_csv, read_json
 from lesionseg.inference import bundle as layout
 from lesionseg.inference.bundle import Bundle
 from lesionseg.inference.runtime import OpenVino
 from lesionseg.inference.scoring import score_logits
-from lesionseg.terminal import say
+from lesionseg.system.files import read_csv, read_json
+from lesionseg.system.terminal import say
 from lesionseg.tracking.aliases import CHALLENGER, CHAMPION, Aliases
 from lesionseg.tracking.client import Connection
 from lesionseg.tracking.registry import fetch_bundle

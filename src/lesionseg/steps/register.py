@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Any
 
-from lesionseg.files import read_json, staged_folder, write_json
 from lesionseg.inference.bundle import Bundle
 from lesionseg.reporting.card import model_card
 from lesionseg.study import Study
-from lesionseg.terminal import say
+from lesionseg.system.files import read_json, staged_folder, write_json
+from lesionseg.system.terminal import say
 from lesionseg.tracking import runs
 from lesionseg.tracking.aliases import CHALLENGER
 from lesionseg.tracking.client import Connection

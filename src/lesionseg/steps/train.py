@@ -7,19 +7,8 @@ from typing import Any
 import torch
 
 from lesionseg import __version__
-from lesionseg.code_hash import code_hash
 from lesionseg.data.store import Store, training_data_hash
 from lesionseg.errors import UserError
-from lesionseg.files import (
-    exclusive,
-    hash_file,
-    hash_json,
-    read_json,
-    staged_folder,
-    write_csv,
-    write_json,
-)
-from lesionseg.hardware import Hardware
 from lesionseg.inference import bundle as layout
 from lesionseg.inference.bundle import Bundle
 from lesionseg.inference.logits import predict_logits
@@ -29,10 +18,21 @@ from lesionseg.models.segmenter import Segmenter
 from lesionseg.reporting.pictures import LEGEND, overlay, save_sheet
 from lesionseg.steps.trained import read_training
 from lesionseg.study import Study
-from lesionseg.terminal import say
+from lesionseg.system.code_hash import code_hash
+from lesionseg.system.devices import Hardware
+from lesionseg.system.files import (
+    exclusive,
+    hash_file,
+    hash_json,
+    read_json,
+    staged_folder,
+    write_csv,
+    write_json,
+)
+from lesionseg.system.terminal import say
 from lesionseg.training.config import TrainConfig
+from lesionseg.training.ddp import World
 from lesionseg.training.loop import Epoch, Outcome, fit
-from lesionseg.training.team import Team
 
 # The record is last, so that a mirrored copy which has one is whole.
 _OUTPUTS = (layout.WEIGHTS, layout.SEEN, "history.csv", "validation.jpg", "record.json")
@@ -74,31 +74,31 @@ def train(
         study.mirror.keep_soon(checkpoints[len(outcomes)])
         track(record | {"history": _joined(*(done.history for done in outcomes), history)})
 
-    def fit_members(team: Team) -> None:
+    def fit_members(world: World) -> None:
         """A finished member's checkpoint stays until the end, so a resumed run passes over it."""
         for member, checkpoint in enumerate(checkpoints):
             seeded = config.of_member(member)
             model = _starting_model(network, seeded, study, parent, member)
             if config.members > 1:
                 say(f"Member {member + 1} of {config.members}.")
-            if team.leads:
+            if world.is_main:
                 study.mirror.restore(checkpoint)
-            outcomes.append(fit(model, *stores, seeded, hardware, checkpoint, on_epoch, team))
+            outcomes.append(fit(model, *stores, seeded, hardware, checkpoint, on_epoch, world))
 
-    with Team.joined(hardware) as team:
-        if team.from_leader(is_done):
+    with World.joined(hardware) as world:
+        if world.from_main(is_done):
             say(f"{out} is already trained.")
             return
-        if len(set(team.gather([record["key"]]))) > 1:
+        if len(set(world.gather([record["key"]]))) > 1:
             raise UserError("The nodes differ in their settings, data or code. Give them the same.")
-        if not team.leads:
-            fit_members(team)
+        if not world.is_main:
+            fit_members(world)
             return
 
         record |= {
             "lesionseg": __version__,
             "git_commit": study.commit(),
-            "hardware": f"{team.size} x " * (team.size > 1) + hardware.describe(),
+            "hardware": f"{world.size} x " * (world.size > 1) + hardware.describe(),
             "history": [],
         }
         with staged_folder(out, _OUTPUTS) as folder, exclusive(checkpoints[0], wait=True):
@@ -108,7 +108,7 @@ def train(
             )
             track(record)
             try:
-                fit_members(team)
+                fit_members(world)
             except BaseException:
                 track(record, "FAILED")
                 raise

@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from lesionseg.errors import UserError
-from lesionseg.files import hash_file, read_output
 from lesionseg.inference.bundle import WEIGHTS
 from lesionseg.models import segmenter
 from lesionseg.models.config import ModelConfig
+from lesionseg.system.files import hash_file, read_output
 
 
 def read_training(folder: Path) -> dict[str, Any]:

@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from lesionseg.addresses import shown
 from lesionseg.errors import UserError
-from lesionseg.files import exclusive
 from lesionseg.study import Study
+from lesionseg.system.files import exclusive
+from lesionseg.system.secrets import shown
 from lesionseg.tracking.config import TrackingConfig
 
 # MLflow's own patience with a server that is down runs to minutes for each call.

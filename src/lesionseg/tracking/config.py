@@ -4,8 +4,8 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator
 
-from lesionseg.addresses import secret_in
 from lesionseg.schema import Section
+from lesionseg.system.secrets import secret_in
 
 
 class TrackingConfig(Section):

@@ -12,7 +12,7 @@ from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, Schema
 from PIL import Image
 
-from lesionseg.code_hash import PACKAGE, code_hash, code_reached_from
+from lesionseg.system.code_hash import PACKAGE, code_hash, code_reached_from
 from lesionseg.tracking import pyfunc as loader
 
 _LOADER = loader.__name__

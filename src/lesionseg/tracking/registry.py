@@ -11,9 +11,9 @@ from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 
 from lesionseg.errors import UserError
-from lesionseg.files import exclusive, staged_folder
 from lesionseg.inference import bundle as layout
 from lesionseg.inference.bundle import Bundle
+from lesionseg.system.files import exclusive, staged_folder
 from lesionseg.tracking.client import Connection
 
 _HASH_TAG = "bundle_hash"

@@ -8,7 +8,7 @@ from typing import Any
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param
 
-from lesionseg.terminal import say
+from lesionseg.system.terminal import say
 from lesionseg.tracking.client import Connection
 from lesionseg.tracking.names import flatten
 

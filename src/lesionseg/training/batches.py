@@ -12,22 +12,22 @@ from torch.utils.data import DataLoader, Dataset
 from lesionseg.data.augment import Augmenter
 from lesionseg.data.store import Store
 from lesionseg.errors import UserError
-from lesionseg.hardware import Hardware
+from lesionseg.system.devices import Hardware
 from lesionseg.training.config import TrainConfig
-from lesionseg.training.team import ALONE, Team
+from lesionseg.training.ddp import ALONE, World
 
 Draw = tuple[int, int, int]  # the epoch, the place within it, and the image
 
 
 class Batches(Dataset[tuple[NDArray[np.uint8], NDArray[np.uint8]]]):
-    def __init__(self, store: Store, config: TrainConfig, team: Team = ALONE) -> None:
-        self._store, self._config, self._team = store, config, team
+    def __init__(self, store: Store, config: TrainConfig, world: World = ALONE) -> None:
+        self._store, self._config, self._world = store, config, world
         self._augment = Augmenter(config.augmentation)
         self._passes = max(1, math.ceil(config.min_epoch_size / len(store)))
         self.size = min(config.batch_size, self._passes * len(store))  # over all processes
-        if self.size < team.size:
+        if self.size < world.size:
             raise UserError(
-                f"A batch of {self.size} images cannot be shared among {team.size} processes. "
+                f"A batch of {self.size} images cannot be shared among {world.size} processes. "
                 "Raise train.batch_size, or use fewer."
             )
         # Whole batches only: a small last one gives noisy BN statistics and a second compilation.
@@ -45,7 +45,7 @@ class Batches(Dataset[tuple[NDArray[np.uint8], NDArray[np.uint8]]]):
                 int(i) for _ in range(self._passes) for i in generator.permutation(len(self._store))
             ]
             for start in range(0, self.per_epoch * self.size, self.size):
-                places = self._team.share(range(start, start + self.size))
+                places = self._world.share(range(start, start + self.size))
                 yield [(epoch, at, order[at]) for at in places]
 
     def stream(self, first_epoch: int, hardware: Hardware) -> Iterator[list[Tensor]]:

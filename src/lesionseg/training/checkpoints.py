@@ -8,8 +8,8 @@ from typing import Any
 
 import torch
 
-from lesionseg.files import staged_file
-from lesionseg.terminal import say
+from lesionseg.system.files import staged_file
+from lesionseg.system.terminal import say
 
 
 def save_checkpoint(path: Path, state: dict[str, Any]) -> None:

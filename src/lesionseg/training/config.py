@@ -5,11 +5,11 @@ from typing import Annotated, Any
 
 from pydantic import Field, NonNegativeFloat, StrictBool, field_validator, model_validator
 
-from lesionseg.addresses import secret_in
-from lesionseg.files import hash_file
 from lesionseg.models.config import Network
 from lesionseg.schema import Section, one_of
 from lesionseg.study import Study
+from lesionseg.system.files import hash_file
+from lesionseg.system.secrets import secret_in
 
 _PAPER = {
     "size": (192, 256),
@@ -176,7 +176,7 @@ class TrainConfig(Section):
         if self.pretrained == "paper":
             return network.paper_weights or network.weights
         if self.pretrained.startswith("s3://"):
-            from lesionseg.mirror import fetch_file
+            from lesionseg.system.storage import fetch_file
 
             return fetch_file(self.pretrained, study.state / "weights")
         file = study.resolve(self.pretrained)

@@ -12,19 +12,19 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from lesionseg.data.outline import Outline
+from lesionseg.data.decode.rle import RLE
 from lesionseg.data.store import Store
 from lesionseg.errors import UserError
 from lesionseg.evaluation.metrics import count_runs, mean_scores, scores
-from lesionseg.hardware import Hardware
 from lesionseg.inference.logits import predict_logits
 from lesionseg.models.segmenter import Segmenter
-from lesionseg.terminal import progress, say
+from lesionseg.system.devices import Hardware
+from lesionseg.system.terminal import progress, say
 from lesionseg.training.batches import Batches
 from lesionseg.training.checkpoints import load_checkpoint, save_checkpoint
 from lesionseg.training.config import TrainConfig
-from lesionseg.training.team import ALONE, Team
-from lesionseg.training.updater import Updater
+from lesionseg.training.ddp import ALONE, World
+from lesionseg.training.trainer import Trainer
 
 Epoch = dict[str, float]
 # Reading the loss makes a GPU wait, so it is not read at every step.
@@ -48,16 +48,16 @@ def fit(
     hardware: Hardware,
     checkpoint: Path,
     on_epoch: Callable[[list[Epoch]], None],
-    team: Team = ALONE,
+    world: World = ALONE,
 ) -> Outcome:
     """Train, from `checkpoint` if it exists. It is written again after every epoch.
 
-    Only the team's leader gets a whole outcome.
+    Only the world's leader gets a whole outcome.
     """
-    batches = Batches(train, config, team)
+    batches = Batches(train, config, world)
     steps = config.epochs * batches.per_epoch
-    updater = Updater(model, config, hardware, batches.per_epoch, team)
-    outcome = _resume(updater, team.from_leader(lambda: load_checkpoint(checkpoint)))
+    trainer = Trainer(model, config, hardware, batches.per_epoch, world)
+    outcome = _resume(trainer, world.from_main(lambda: load_checkpoint(checkpoint)))
     first_epoch = len(outcome.history)
     stream = batches.stream(first_epoch, hardware)
     started = time.monotonic() - outcome.seconds
@@ -66,14 +66,14 @@ def fit(
         task = bar.add_task("Training", total=steps, completed=first_epoch * batches.per_epoch)
         for epoch in range(first_epoch, config.epochs):
             # Dropout then needs no saved state, on any device or number of processes.
-            torch.manual_seed(hash((config.seed, epoch, team.rank)))
+            torch.manual_seed(hash((config.seed, epoch, world.rank)))
             todo = islice(stream, batches.per_epoch)
             row: Epoch = {"epoch": epoch + 1}
             row |= _train_epoch(
-                updater, todo, batches.size, hardware, team, lambda: bar.advance(task)
+                trainer, todo, batches.size, hardware, world, lambda: bar.advance(task)
             )
-            row |= _validate(model, val, hardware, team)
-            if not team.leads:
+            row |= _validate(model, val, hardware, world)
+            if not world.is_main:
                 continue
 
             if all(row["val_jaccard"] >= earlier["val_jaccard"] for earlier in outcome.history):
@@ -83,36 +83,36 @@ def fit(
                 }
             outcome.history.append(row)
             outcome.seconds = time.monotonic() - started
-            state = updater.state_dict() if epoch + 1 < config.epochs else None
-            save_checkpoint(checkpoint, {"updater": state, "outcome": vars(outcome)})
+            state = trainer.state_dict() if epoch + 1 < config.epochs else None
+            save_checkpoint(checkpoint, {"trainer": state, "outcome": vars(outcome)})
             _report(outcome, config.epochs, val.index["description"])
             on_epoch(outcome.history)
     return outcome
 
 
-def _resume(updater: Updater, state: dict[str, Any] | None) -> Outcome:
+def _resume(trainer: Trainer, state: dict[str, Any] | None) -> Outcome:
     if state is None:
         return Outcome()
-    if state["updater"]:  # a finished run needs none
-        updater.load_state_dict(state["updater"])
+    if state["trainer"]:  # a finished run needs none
+        trainer.load_state_dict(state["trainer"])
     outcome = Outcome(**state["outcome"])
     say(f"Resuming after epoch {len(outcome.history)}.")
     return outcome
 
 
 def _train_epoch(
-    updater: Updater,
+    trainer: Trainer,
     batches: Iterable[list[Tensor]],
     batch_size: int,
     hardware: Hardware,
-    team: Team,
+    world: World,
     on_step: Callable[[], None],
 ) -> Epoch:
-    updater.model.train()
+    trainer.model.train()
     total, counts = torch.zeros((), device=hardware.device), []
     for step, batch in enumerate(batches, start=1):
         pixels, masks = (tensor.to(hardware.device, non_blocking=True) for tensor in batch)
-        loss, logits = updater.step(pixels, masks, batch_size)
+        loss, logits = trainer.step(pixels, masks, batch_size)
         total += loss
         truth, predicted = masks.bool(), logits > 0
         counts.append(
@@ -123,26 +123,26 @@ def _train_epoch(
         on_step()
     _require_finite(total.item())
     area = masks[0].numel()
-    everyone = team.gather(torch.cat(counts).tolist())
+    everyone = world.gather(torch.cat(counts).tolist())
     means = mean_scores([scores(both, true, found, area) for both, true, found in everyone])
     return {
-        "learning_rate": updater.rate,
+        "learning_rate": trainer.rate,
         "train_loss": total.item() / step,
         "train_dice": means["dice"],
         "train_jaccard": means["jaccard"],
     }
 
 
-def _validate(model: Segmenter, val: Store, hardware: Hardware, team: Team) -> Epoch:
+def _validate(model: Segmenter, val: Store, hardware: Hardware, world: World) -> Epoch:
     """Scores at the network's own size: quick, and close enough to rank epochs."""
-    per_image, positions = [], team.share(range(len(val)))
+    per_image, positions = [], world.share(range(len(val)))
     for position, logits in zip(
         positions, predict_logits(model, val, hardware, positions), strict=True
     ):
         _require_finite(float(logits.sum()))
-        truth, predicted = Outline.of(val.small_mask(position)), Outline.of(logits > 0)
+        truth, predicted = RLE.of(val.small_mask(position)), RLE.of(logits > 0)
         per_image.append(scores(*count_runs(truth.edges, predicted.edges, truth.total)))
-    means = mean_scores(team.gather(per_image))
+    means = mean_scores(world.gather(per_image))
     return {"val_dice": means["dice"], "val_jaccard": means["jaccard"]}
 
 

@@ -1,0 +1,1 @@
+"""Bringing a source onto this machine: HTTP, S3 and archives."""

@@ -1,0 +1,173 @@
+"""The report: every table, the papers' figures, and where the models fail."""
+
+import csv
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from lesionseg import __version__
+from lesionseg.config import read_yaml
+from lesionseg.data.datasets.catalogue import TITLES
+from lesionseg.errors import UserError
+from lesionseg.evaluation.metrics import Scores
+from lesionseg.evaluation.statistics import interval
+from lesionseg.papers import cells, paths
+from lesionseg.papers.curves import learning_curves
+from lesionseg.papers.plan import Experiment, Plan
+from lesionseg.papers.results import Result, read_result
+from lesionseg.papers.tables import LAYOUTS
+from lesionseg.papers.unavailable import HOW_TO_GET_PH2
+from lesionseg.reporting.page import embedded, write_page
+from lesionseg.reporting.pictures import LEGEND
+from lesionseg.reporting.tables import Cell, Table
+from lesionseg.study import Study
+from lesionseg.system.files import read_output
+from lesionseg.system.terminal import say
+
+Scored = list[tuple[Experiment, Result]]
+
+_MASK_FIGURES = {
+    "isic2017": "Res-CDD-Net, Figure 8",
+    "isic2016": "Res-CDD-Net, Figure 10",
+    "ph2": "Res-CDD-Net, Figure 12",
+    "isic2018": "MSFA-Net's comparison",
+}
+_CURVE_FIGURES = {"isic2017": "Res-CDD-Net, Figure 9", "isic2016": "Res-CDD-Net, Figure 11"}
+_SIZE_BANDS = {"Under 5%": 0.05, "5% to 20%": 0.2, "20% to 50%": 0.5, "50% and over": 2}
+_DIAGNOSES = {"melanoma": "Melanoma", "seborrheic_keratosis": "Seborrhoeic keratosis"}
+
+
+def report(plan: Plan, study: Study) -> None:
+    diagnoses = _read_diagnoses(plan, study)
+    curves, masks, by_size, by_diagnosis = [], [], [], []
+    for dataset, figure in _MASK_FIGURES.items():
+        groups = ("compared", "proposed", "ours", "msfa-compared", "msfa")
+        experiments = plan.of_groups(dataset, *groups)
+        scored = [(e, result) for e in experiments if (result := read_result(paths.scores(e)))]
+        name = TITLES[dataset]
+        caption = (
+            cells.budget_sentence(plan, experiments, scored[0][1].data)
+            if scored
+            else HOW_TO_GET_PH2
+        )
+        masks.append({"title": f"{figure}: {name}", "rows": _examples(scored), "caption": caption})
+        if not scored:
+            continue
+        if dataset in _CURVE_FIGURES:
+            # As in the paper: the proposed network, and the first that it is compared with.
+            published = [(e, result) for e, result in scored if e.group != "ours"]
+            histories = {
+                e.title: result.runs[0]["history"] for e, result in (published[-1], published[0])
+            }
+            curves.append(
+                {
+                    "title": f"{_CURVE_FIGURES[dataset]}: {name}",
+                    "image": learning_curves(histories),
+                    "caption": caption,
+                }
+            )
+        title = f"{name}: test Jaccard by the lesion's share of the image"
+        by_size += _breakdown(title, caption, scored, "test", list(_SIZE_BANDS), _size_band)
+        for split, word in (("test", "test"), ("val", "validation")):
+            title, kinds = f"{name}: {word} Jaccard by diagnosis", [*_DIAGNOSES.values(), "Naevus"]
+            by_diagnosis += _breakdown(
+                title, caption, scored, split, kinds, lambda id, _: diagnoses.get(id)
+            )
+
+    write_page(
+        paths.REPORT,
+        version=__version__,
+        budget=cells.budget_sentence(plan, plan.experiments),
+        missing=None if plan.data("ph2") else HOW_TO_GET_PH2,
+        tables={
+            name: Table.from_saved(
+                read_output(paths.TABLES / name / "table.json", f"papers table {name}")
+            )
+            for name in LAYOUTS
+        },
+        curves=curves,
+        masks=masks,
+        legend=LEGEND,
+        breakdowns=by_size + by_diagnosis,
+        diagnoses_known=bool(by_diagnosis),
+        impossible=impossible_rows(read_yaml(plan.folder / "published.yaml")),
+    )
+    say(f"Wrote {paths.REPORT}")
+
+
+def _examples(scored: Scored) -> list[tuple[str, list[str]]]:
+    return [
+        (
+            experiment.title,
+            [
+                embedded(file.read_bytes(), "jpeg")
+                for file in sorted(result.folder.glob("seed-0/overlays/example-*.jpg"))
+            ],
+        )
+        for experiment, result in scored
+    ]
+
+
+def _size_band(_: str, scores: Scores) -> str:
+    return next(band for band, limit in _SIZE_BANDS.items() if scores["lesion_fraction"] < limit)
+
+
+def _breakdown(
+    title: str,
+    caption: str,
+    scored: Scored,
+    split: str,
+    kinds: list[str],
+    kind_of: Callable[[str, Scores], str | None],
+) -> list[Table]:
+    """One table, or none if no image is of any of the kinds."""
+    rows = []
+    for experiment, result in scored:
+        row = {"Network": Cell(experiment.title)}
+        for kind in kinds:
+            values = np.array(
+                [
+                    s["jaccard"]
+                    for id, s in result.images.get(split, {}).items()
+                    if kind_of(id, s) == kind
+                ]
+            )
+            if len(values):
+                row[f"{kind} (n = {len(values)})"] = cells.estimate(
+                    values.mean(), *interval(values)
+                )
+        rows.append(row)
+    return [Table(title, caption, rows)] if len(rows[0]) > 1 else []
+
+
+def _read_diagnoses(plan: Plan, study: Study) -> dict[str, str]:
+    diagnoses = {}
+    for name in plan.settings.diagnoses:
+        with study.resolve(name).open(newline="", encoding="utf-8-sig") as file:
+            try:
+                for row in csv.DictReader(file):
+                    found = [title for column, title in _DIAGNOSES.items() if float(row[column])]
+                    diagnoses[row["image_id"]] = found[0] if found else "Naevus"
+            except (KeyError, TypeError, ValueError):
+                raise UserError(
+                    f"{name}: not one of ISIC-2017's Part 3 files, which have the columns "
+                    f"image_id, {' and '.join(_DIAGNOSES)}, with 0 or 1. Give the file as it was "
+                    "published."
+                ) from None
+    return diagnoses
+
+
+def impossible_rows(published: dict[str, dict[str, dict[str, Any]]]) -> list[str]:
+    """The paper's own rows whose mean Dice is higher than their mean Jaccard allows."""
+    found = []
+    for name, rows in published.items():
+        for key, row in rows.items():
+            if "DC" in row and "JC" in row and not LAYOUTS[name].quotes:
+                dice, jaccard = float(row["DC"]), float(row["JC"])
+                if dice > (bound := 2 * jaccard / (1 + jaccard)) + 1e-4:  # beyond rounding
+                    found.append(
+                        f"Table {name.rpartition('-')[2]}, {key}: Dice {dice:.4f}, against a "
+                        f"bound of {bound:.4f}"
+                    )
+    return found
