@@ -30,8 +30,8 @@ def median(work, repeat):
 
 
 def load_plain(bundle):
-    config = ModelConfig(**bundle.manifest["model"])
-    return segmenter.load(config, bundle.folder / WEIGHTS, bundle.manifest["flips"])
+    config = ModelConfig(**bundle.manifest.model.model_dump())
+    return segmenter.load(config, bundle.folder / WEIGHTS, bundle.manifest.flips)
 
 
 @torch.inference_mode()

@@ -75,9 +75,9 @@ def train(
     from lesionseg.kubeflow import one_model
 
     record = one_model.train(job, gpus, Path(prepared.path), Path(trained.path))
-    summary.log_metric("data", record["data"]["description"])
-    summary.log_metric("seconds", record["seconds"])
-    for name, value in max(record["history"][::-1], key=lambda row: row["val_jaccard"]).items():
+    summary.log_metric("data", record.data.description)
+    summary.log_metric("seconds", record.seconds)
+    for name, value in max(record.history[::-1], key=lambda row: row["val_jaccard"]).items():
         summary.log_metric(name, value)
 
 

@@ -290,8 +290,8 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef download(job: str, raw: Output[Dataset]) -> None:\n    from pathlib\
-          \ import Path\n\n    from lesionseg.kubeflow import one_model\n\n \
-          \   one_model.download(job, Path(raw.path))\n\n"
+          \ import Path\n\n    from lesionseg.kubeflow import one_model\n\n    one_model.download(job,\
+          \ Path(raw.path))\n\n"
         env:
         - name: OMP_NUM_THREADS
           value: '4'
@@ -327,8 +327,8 @@ deploymentSpec:
           \ *\n\ndef evaluate(\n    job: str,\n    gpus: int,\n    prepared: Input[Dataset],\n\
           \    trained: Input[Model],\n    evaluated: Output[Artifact],\n    scores:\
           \ Output[Metrics],\n    overlays: Output[HTML],\n) -> None:\n    from pathlib\
-          \ import Path\n\n    from lesionseg.reporting.page import picture_page\n\
-          \    from lesionseg.kubeflow import one_model\n    from lesionseg.tracking.names\
+          \ import Path\n\n    from lesionseg.kubeflow import one_model\n    from\
+          \ lesionseg.reporting.page import picture_page\n    from lesionseg.tracking.names\
           \ import flatten\n\n    out = Path(evaluated.path)\n    metrics = one_model.evaluate(job,\
           \ gpus, Path(prepared.path), Path(trained.path), out)\n    for name, value\
           \ in flatten(metrics).items():\n        if \".ci95.\" not in name or \"\
@@ -499,8 +499,8 @@ deploymentSpec:
           \ *\n\ndef promote(\n    job: str,\n    version: int,\n    raw: Input[Dataset],\n\
           \    prepared: Input[Dataset],\n    decision: Output[Markdown],\n) -> bool:\n\
           \    \"\"\"A refusal is a result, not a failure.\"\"\"\n    from pathlib\
-          \ import Path\n\n    from lesionseg.kubeflow import one_model\n\n \
-          \   promoted, text = one_model.promote(job, version, Path(raw.path), Path(prepared.path))\n\
+          \ import Path\n\n    from lesionseg.kubeflow import one_model\n\n    promoted,\
+          \ text = one_model.promote(job, version, Path(raw.path), Path(prepared.path))\n\
           \    print(text)\n    Path(decision.path).write_text(text, encoding=\"utf-8\"\
           )\n    return promoted\n\n"
         env:
@@ -537,10 +537,10 @@ deploymentSpec:
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef register(\n    job: str,\n    bundle: Input[Model],\n    trained:\
           \ Input[Model],\n    evaluated: Input[Artifact],\n    receipt: Output[Artifact],\n\
-          ) -> int:\n    from pathlib import Path\n\n    from lesionseg.kubeflow\
-          \ import one_model\n\n    folders = [Path(artifact.path) for artifact in\
-          \ (bundle, trained, evaluated, receipt)]\n    return one_model.register(job,\
-          \ *folders)\n\n"
+          ) -> int:\n    from pathlib import Path\n\n    from lesionseg.kubeflow import\
+          \ one_model\n\n    folders = [Path(artifact.path) for artifact in (bundle,\
+          \ trained, evaluated, receipt)]\n    return one_model.register(job, *folders)\n\
+          \n"
         env:
         - name: OMP_NUM_THREADS
           value: '4'
@@ -575,12 +575,12 @@ deploymentSpec:
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef train(\n    job: str, gpus: int, prepared: Input[Dataset], trained:\
           \ Output[Model], summary: Output[Metrics]\n) -> None:\n    from pathlib\
-          \ import Path\n\n    from lesionseg.kubeflow import one_model\n\n \
-          \   record = one_model.train(job, gpus, Path(prepared.path), Path(trained.path))\n\
-          \    summary.log_metric(\"data\", record[\"data\"][\"description\"])\n \
-          \   summary.log_metric(\"seconds\", record[\"seconds\"])\n    for name,\
-          \ value in max(record[\"history\"][::-1], key=lambda row: row[\"val_jaccard\"\
-          ]).items():\n        summary.log_metric(name, value)\n\n"
+          \ import Path\n\n    from lesionseg.kubeflow import one_model\n\n    record\
+          \ = one_model.train(job, gpus, Path(prepared.path), Path(trained.path))\n\
+          \    summary.log_metric(\"data\", record.data.description)\n    summary.log_metric(\"\
+          seconds\", record.seconds)\n    for name, value in max(record.history[::-1],\
+          \ key=lambda row: row[\"val_jaccard\"]).items():\n        summary.log_metric(name,\
+          \ value)\n\n"
         env:
         - name: OMP_NUM_THREADS
           value: '8'

@@ -403,8 +403,8 @@ deploymentSpec:
           \    isic2016: str,\n    isic2017: str,\n    isic2018: str,\n    ph2: str,\n\
           \    mlflow_uri: str,\n    overrides: str,\n    state: str,\n) -> str:\n\
           \    \"\"\"Checks the form, and notes the code and the sources' listings\
-          \ for the cache.\"\"\"\n    from lesionseg.kubeflow import papers\n\
-          \n    sources = {\"isic2016\": isic2016, \"isic2017\": isic2017, \"isic2018\"\
+          \ for the cache.\"\"\"\n    from lesionseg.kubeflow import papers\n\n  \
+          \  sources = {\"isic2016\": isic2016, \"isic2017\": isic2017, \"isic2018\"\
           : isic2018, \"ph2\": ph2}\n    datasets = {name: {\"source\": source or\
           \ None} for name, source in sources.items()}\n    form = {\"budget\": budget,\
           \ \"seeds\": seeds, \"datasets\": datasets}\n    return papers.plan(form,\
@@ -444,8 +444,8 @@ deploymentSpec:
           \ *\n\ndef prepare(job: str, dataset: str, prepared: Output[Dataset]) ->\
           \ None:\n    \"\"\"Downloads a dataset and prepares it at each input size,\
           \ if the tables need it.\"\"\"\n    from pathlib import Path\n\n    from\
-          \ lesionseg.kubeflow import papers\n\n    papers.prepare(job, dataset,\
-          \ Path(prepared.path))\n\n"
+          \ lesionseg.kubeflow import papers\n\n    papers.prepare(job, dataset, Path(prepared.path))\n\
+          \n"
         env:
         - name: OMP_NUM_THREADS
           value: '4'
@@ -481,8 +481,8 @@ deploymentSpec:
           \ *\n\ndef prepare(job: str, dataset: str, prepared: Output[Dataset]) ->\
           \ None:\n    \"\"\"Downloads a dataset and prepares it at each input size,\
           \ if the tables need it.\"\"\"\n    from pathlib import Path\n\n    from\
-          \ lesionseg.kubeflow import papers\n\n    papers.prepare(job, dataset,\
-          \ Path(prepared.path))\n\n"
+          \ lesionseg.kubeflow import papers\n\n    papers.prepare(job, dataset, Path(prepared.path))\n\
+          \n"
         env:
         - name: OMP_NUM_THREADS
           value: '4'
@@ -518,8 +518,8 @@ deploymentSpec:
           \ *\n\ndef prepare(job: str, dataset: str, prepared: Output[Dataset]) ->\
           \ None:\n    \"\"\"Downloads a dataset and prepares it at each input size,\
           \ if the tables need it.\"\"\"\n    from pathlib import Path\n\n    from\
-          \ lesionseg.kubeflow import papers\n\n    papers.prepare(job, dataset,\
-          \ Path(prepared.path))\n\n"
+          \ lesionseg.kubeflow import papers\n\n    papers.prepare(job, dataset, Path(prepared.path))\n\
+          \n"
         env:
         - name: OMP_NUM_THREADS
           value: '4'
@@ -555,8 +555,8 @@ deploymentSpec:
           \ *\n\ndef prepare(job: str, dataset: str, prepared: Output[Dataset]) ->\
           \ None:\n    \"\"\"Downloads a dataset and prepares it at each input size,\
           \ if the tables need it.\"\"\"\n    from pathlib import Path\n\n    from\
-          \ lesionseg.kubeflow import papers\n\n    papers.prepare(job, dataset,\
-          \ Path(prepared.path))\n\n"
+          \ lesionseg.kubeflow import papers\n\n    papers.prepare(job, dataset, Path(prepared.path))\n\
+          \n"
         env:
         - name: OMP_NUM_THREADS
           value: '4'
@@ -634,10 +634,10 @@ deploymentSpec:
           \ *\n\ndef train(\n    job: Input[Artifact],\n    training: str,\n    gpus:\
           \ int,\n    isic2016: Input[Dataset],\n    isic2017: Input[Dataset],\n \
           \   isic2018: Input[Dataset],\n    trained: Output[Model],\n) -> None:\n\
-          \    from pathlib import Path\n\n    from lesionseg.kubeflow import\
-          \ papers\n\n    inputs = [Path(artifact.path) for artifact in (isic2016,\
-          \ isic2017, isic2018)]\n    papers.train(Path(job.path).read_text(), training,\
-          \ gpus, inputs, Path(trained.path))\n\n"
+          \    from pathlib import Path\n\n    from lesionseg.kubeflow import papers\n\
+          \n    inputs = [Path(artifact.path) for artifact in (isic2016, isic2017,\
+          \ isic2018)]\n    papers.train(Path(job.path).read_text(), training, gpus,\
+          \ inputs, Path(trained.path))\n\n"
         env:
         - name: OMP_NUM_THREADS
           value: '8'

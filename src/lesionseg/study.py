@@ -2,13 +2,13 @@
 
 import os
 import subprocess
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from lesionseg.records import TrainingRecord
     from lesionseg.system.storage import Mirror
 
 
@@ -47,14 +47,14 @@ class Study:
     def unpacked(self) -> Path:
         return self.state / "unpacked"
 
-    def checkpoints(self, training: Mapping[str, Any]) -> list[Path]:
+    def checkpoints(self, training: "TrainingRecord") -> list[Path]:
         """One for each member of the training that this record describes."""
         return [
-            self.state / "checkpoints" / f"{training['key'][:16]}-{member}.pt"
-            for member in range(training["train"]["members"])
+            self.state / "checkpoints" / f"{training.key[:16]}-{member}.pt"
+            for member in range(training.train.members)
         ]
 
-    def forget_checkpoints(self, training: Mapping[str, Any]) -> None:
+    def forget_checkpoints(self, training: "TrainingRecord") -> None:
         for checkpoint in self.checkpoints(training):
             self.mirror.forget(checkpoint)
 

@@ -119,7 +119,7 @@ def test_a_precision_that_changes_the_score_is_not_used(finished, tmp_path, monk
     monkeypatch.setattr("lesionseg.steps.export.has_bf16", lambda: True)
     lesionseg(finished, "export", "--out", tmp_path / "bundle")
     exported = Bundle.open(tmp_path / "bundle")
-    assert not exported.manifest["precisions"]["bf16"]["used"]
+    assert not exported.manifest.precisions["bf16"].used
     assert Predictor(exported).runtime.description.endswith("fp32")
 
 
@@ -158,7 +158,7 @@ def test_the_bundle_holds_its_evidence_and_no_local_path(bundle):
     ],
 )
 def test_a_damaged_or_newer_bundle_is_refused(finished, bundle, tmp_path, change, message):
-    (tmp_path / "bundle.json").write_text(json.dumps(bundle.manifest | change))
+    (tmp_path / "bundle.json").write_text(json.dumps(bundle.manifest.model_dump() | change))
     shutil.copy(bundle.file("seen.json"), tmp_path / "model.onnx")
     with pytest.raises(UserError, match=message):
         lesionseg(tmp_path, "predict", ".", finished / "data/photos/images", "--out", "masks")

@@ -39,11 +39,11 @@ def test_a_version_and_its_run_are_rebuilt_from_the_outputs_once(finished, tmp_p
     (version,) = client.search_model_versions()
     assert client.get_model_version_by_alias("lesionseg", "challenger").version == version.version
     manifest = Bundle.open(finished / "outputs/export").manifest
-    assert version.tags["data_hash"] == manifest["training"]["data"]["hash"]
+    assert version.tags["data_hash"] == manifest.training.data.hash
     run = client.get_run(version.run_id)
     assert run.info.status == "FINISHED"
     assert run.data.params["train.epochs"] == "2"
-    assert run.data.metrics["test.jaccard"] == manifest["metrics"]["test"]["jaccard"]
+    assert run.data.metrics["test.jaccard"] == manifest.metrics["test"]["jaccard"]
     assert [point.step for point in client.get_metric_history(version.run_id, "val_jaccard")] == [
         1,
         2,

@@ -70,12 +70,12 @@ def evaluate(
 ) -> None:
     """Step 4: score the validation and test images."""
     params, study = open_study(params_file)
+    from lesionseg.records import TrainingRecord
     from lesionseg.steps.evaluate import evaluate
-    from lesionseg.system.files import read_json
 
     evaluate(params.evaluate, prepared, trained, out)
     # Not sooner: if DVC is stopped before it has stored the weights, it deletes them.
-    study.forget_checkpoints(read_json(trained / "record.json"))
+    study.forget_checkpoints(TrainingRecord.read(trained / "record.json", "train"))
 
 
 @app.command()

@@ -6,6 +6,7 @@ from statistics import fmean
 
 from lesionseg.evaluation.config import PromoteConfig
 from lesionseg.evaluation.statistics import paired_difference
+from lesionseg.records import Verification
 
 
 @dataclass(frozen=True)
@@ -14,13 +15,13 @@ class Check:
     evidence: str
 
 
-def verified(verification: dict[str, float] | None) -> Check:
+def verified(verification: Verification | None) -> Check:
     if not verification:
         return Check(False, "Its export was never compared with the trained network.")
     return Check(
         True,
-        f"Its export matched the trained network on {verification['images']} images, to "
-        f"{verification['largest_difference']:.1e}.",
+        f"Its export matched the trained network on {verification.images} images, to "
+        f"{verification.largest_difference:.1e}.",
     )
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from lesionseg.errors import UserError
+from lesionseg.records import Manifest, TrainingData
 from lesionseg.system.files import hash_file, hash_json, read_json, write_json
 
 FORMAT_VERSION = 1
@@ -19,7 +20,7 @@ FILES = (GRAPH, WEIGHTS, VALIDATION, SEEN)
 @dataclass(frozen=True)
 class Bundle:
     folder: Path
-    manifest: dict[str, Any]
+    manifest: Manifest
 
     @classmethod
     def open(cls, folder: Path) -> "Bundle":
@@ -39,12 +40,12 @@ class Bundle:
             raise UserError(
                 f"{folder / MANIFEST} was changed after export. Copy or export it again."
             )
-        return cls(folder, manifest)
+        return cls(folder, Manifest.model_validate(manifest))
 
     @classmethod
-    def seal(cls, folder: Path, description: dict[str, Any]) -> "Bundle":
+    def seal(cls, folder: Path, description: Manifest) -> "Bundle":
         """Write the manifest for the files that are in `folder`."""
-        manifest = {"format_version": FORMAT_VERSION, **description}
+        manifest = description.model_dump(mode="json")
         manifest["files"] = {name: hash_file(folder / name) for name in FILES}
         write_json(folder / MANIFEST, manifest | {"hash": _hash_of(manifest)})
         return cls.open(folder)
@@ -52,22 +53,27 @@ class Bundle:
     @property
     def hash(self) -> str:
         """It covers the manifest, and through its checksums every file."""
-        return self.manifest["hash"]
+        return self.manifest.hash
 
     @property
     def size(self) -> tuple[int, int]:
         """The height and width of the network's input."""
-        return self.manifest["preprocessing"]["height"], self.manifest["preprocessing"]["width"]
+        return self.manifest.preprocessing.height, self.manifest.preprocessing.width
 
     @property
     def is_generated(self) -> bool:
         """Whether it was trained on generated images."""
-        return self.manifest["training"]["data"]["name"] == "demo"
+        return self.manifest.training.data.name == "demo"
+
+    @property
+    def lineage(self) -> list[TrainingData]:
+        """The data that it was trained on, then its parent's, and so on."""
+        return [self.manifest.training.data, *self.manifest.training.ancestors]
 
     def file(self, name: str) -> Path:
         """The path of one of the bundle's files, checked against the manifest."""
         path = self.folder / name
-        if not path.is_file() or hash_file(path) != self.manifest["files"][name]:
+        if not path.is_file() or hash_file(path) != self.manifest.files[name]:
             raise UserError(f"{path} is missing or damaged. Copy or export the bundle again.")
         return path
 

@@ -41,7 +41,7 @@ class Predictor:
 
     def __init__(self, bundle: Bundle, *, many: bool = False) -> None:
         self._bundle = bundle
-        allowed = [name for name, trial in bundle.manifest["precisions"].items() if trial["used"]]
+        allowed = [name for name, trial in bundle.manifest.precisions.items() if trial.used]
         self.runtime = runtime.fastest(bundle.file(GRAPH), bundle.size, allowed, many=many)
 
     def predict(self, content: bytes, name: str) -> Prediction:
@@ -49,10 +49,10 @@ class Predictor:
         size, manifest = self._bundle.size, self._bundle.manifest
         picture, full_size = read_photograph(content, name, size)
         logits = self.runtime(resize(picture, size))
-        sureness = confidence(logits, manifest["threshold"])
+        sureness = confidence(logits, manifest.threshold)
         return Prediction(
-            to_mask(logits, full_size, manifest["threshold"]),
+            to_mask(logits, full_size, manifest.threshold),
             sureness,
-            sureness <= manifest["review"]["at_or_below"],
+            sureness <= manifest.review.at_or_below,
             picture,
         )

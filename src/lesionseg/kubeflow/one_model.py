@@ -18,6 +18,7 @@ from lesionseg.kubeflow.job import (
     require_lasting_registry,
     write_job,
 )
+from lesionseg.records import Manifest, TrainingRecord
 from lesionseg.steps.fingerprint import fingerprints
 from lesionseg.steps.open_model import open_parent
 from lesionseg.study import Study
@@ -66,15 +67,14 @@ def prepare(text: str, raw: Path, out: Path) -> dict[str, Any]:
     return read_json(out / "audit.json")
 
 
-def train(text: str, gpus: int, prepared: Path, out: Path) -> dict[str, Any]:
-    """Returns the training's record."""
+def train(text: str, gpus: int, prepared: Path, out: Path) -> TrainingRecord:
     from lesionseg.kubeflow.training import train_once
 
     with open_job(text) as (job, study):
         trained = train_once(Params.model_validate(job["params"]), study, prepared, gpus)
-        record, expected = read_json(trained / "record.json"), job["fingerprint"]
-        weights = record["encoder_weights"]
-        if record["parent"] != expected["parent"] or weights not in (None, expected["weights"]):
+        record, expected = TrainingRecord.read(trained / "record.json", "train"), job["fingerprint"]
+        weights = record.encoder_weights
+        if record.parent != expected["parent"] or weights not in (None, expected["weights"]):
             raise UserError("The starting weights changed during this run. Start it again.")
         shutil.copytree(trained, out, dirs_exist_ok=True)
     return record
@@ -98,7 +98,7 @@ def export(text: str, prepared: Path, trained: Path, evaluated: Path, out: Path)
 
     with open_job(text):
         export(prepared, trained, evaluated, out)
-    return model_card(read_json(out / "bundle.json"))
+    return model_card(Manifest.read(out / "bundle.json", "export"))
 
 
 def register(text: str, exported: Path, trained: Path, evaluated: Path, out: Path) -> int:

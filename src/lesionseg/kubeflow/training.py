@@ -33,7 +33,7 @@ def train_once(params: Params, study: Study, prepared: Path, gpus: int = 0) -> P
 
 
 def _folder(params: Params, study: Study, prepared: Path, parent: Bundle | None) -> Path:
-    key = train_step.describe(params.model, params.train, study, prepared, parent)["key"]
+    key = train_step.describe(params.model, params.train, study, prepared, parent).key
     return study.root / "trained" / key[:16]
 
 

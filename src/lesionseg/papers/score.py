@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from lesionseg.data.store import Store
 from lesionseg.papers import paths
 from lesionseg.papers.plan import Experiment, Plan
+from lesionseg.records import TrainingRecord
 from lesionseg.steps.evaluate import evaluate, write_scores
 from lesionseg.system.files import read_json, staged_folder, write_json
 from lesionseg.tracking import runs
@@ -28,7 +29,7 @@ def score(plan: Plan, experiment: Experiment, connection: Connection) -> None:
         for model in models:
             evaluate(config, prepared, model, folder / model.name, _EXAMPLES, validation)
             record, metrics = (
-                read_json(model / "record.json"),
+                TrainingRecord.read(model / "record.json", "train"),
                 read_json(folder / model.name / "metrics.json"),
             )
             with connection.client() as client:
@@ -39,7 +40,7 @@ def score(plan: Plan, experiment: Experiment, connection: Connection) -> None:
                     {"ph2": metrics["test"]} if experiment.dataset == "ph2" else metrics,
                 )
                 runs.finish(client, run_id)
-            records.append(record | {"run_id": run_id})
+            records.append(record.model_dump(mode="json") | {"run_id": run_id})
         write_json(folder / "runs.json", records)
 
 

@@ -21,6 +21,7 @@ from lesionseg.inference.fusion import fused
 from lesionseg.inference.logits import predict_logits
 from lesionseg.inference.postprocess import confidence, to_mask
 from lesionseg.inference.scoring import score_logits
+from lesionseg.records import EvaluationRecord
 from lesionseg.reporting.pictures import LEGEND, overlay, save_sheet
 from lesionseg.steps.trained import load_trained, read_training
 from lesionseg.system.devices import Hardware
@@ -49,10 +50,10 @@ def evaluate(
     training = read_training(trained)
     model = fused(load_trained(trained, training, config.flips))
     # Full precision, so that the score is that of the exported model on any machine.
-    hardware = Hardware.choose("cpu" if training["train"]["device"] == "cpu" else "auto", "fp32")
+    hardware = Hardware.choose("cpu" if training.train.device == "cpu" else "auto", "fp32")
 
     def predict(store: Store, positions: Sequence[int]) -> Iterator[NDArray[np.float32]]:
-        store.require_size(training["train"]["size"])
+        store.require_size(training.train.size)
         return predict_logits(model, store, hardware, positions)
 
     with staged_folder(out, _OUTPUTS) as folder:
@@ -62,15 +63,14 @@ def evaluate(
             threshold = _choose_threshold(predict, Store(validation or prepared / "val"))
             say(f"The threshold is {threshold}.")
         stores = write_scores(predict, threshold, seen, prepared, folder, examples)
-        record = {
-            "training": training["key"],
-            "weights_hash": training["weights_hash"],
-            "threshold": threshold,
-            "flips": config.flips,
-            "datasets": {split: store.index["dataset"] for split, store in stores.items()},
-            "hashes": {split: store.index["hash"] for split, store in stores.items()},
-        }
-        write_json(folder / "record.json", record)
+        EvaluationRecord(
+            training=training.key,
+            weights_hash=training.weights_hash,
+            threshold=threshold,
+            flips=config.flips,
+            datasets={split: store.index["dataset"] for split, store in stores.items()},
+            hashes={split: store.index["hash"] for split, store in stores.items()},
+        ).write(folder / "record.json")
 
 
 def _choose_threshold(predict: Predict, validation: Store) -> float:

@@ -3,7 +3,6 @@
 import shutil
 from pathlib import Path
 from statistics import fmean
-from typing import Any
 
 import numpy as np
 from timm.models import get_pretrained_cfg_value, list_pretrained
@@ -19,9 +18,17 @@ from lesionseg.inference.logits import predict_logits
 from lesionseg.inference.runtime import OpenVino, has_bf16
 from lesionseg.inference.scoring import score_logits
 from lesionseg.models.segmenter import Segmenter
+from lesionseg.records import (
+    EvaluationRecord,
+    Manifest,
+    PrecisionTrial,
+    Preprocessing,
+    ReviewRule,
+    Verification,
+)
 from lesionseg.steps.trained import load_trained, read_training
 from lesionseg.system.devices import Hardware
-from lesionseg.system.files import read_csv, read_json, read_output, staged_folder, write_csv
+from lesionseg.system.files import read_csv, read_json, staged_folder, write_csv
 from lesionseg.system.process import keep_freed_memory
 from lesionseg.system.terminal import say
 
@@ -34,21 +41,21 @@ _SHARE_REVIEWED = 0.1
 
 def export(prepared: Path, trained: Path, evaluated: Path, out: Path) -> None:
     training = read_training(trained)
-    evaluation = read_output(evaluated / "record.json", "evaluate")
-    if evaluation.get("weights_hash") != training["weights_hash"]:
+    evaluation = EvaluationRecord.read(evaluated / "record.json", "evaluate")
+    if evaluation.weights_hash != training.weights_hash:
         raise UserError(
             f"{evaluated} scores another model than {trained}. Run `lesionseg evaluate`."
         )
     validation = Store(prepared / "val")
-    height, width = training["train"]["size"]
+    height, width = training.train.size
     validation.require_size((height, width))
     rows = [row for row in read_csv(evaluated / "per_image.csv") if row["split"] == "val"]
-    if evaluation["hashes"].get("val") != validation.index["hash"]:
+    if evaluation.hashes.get("val") != validation.index["hash"]:
         raise UserError(
             f"{evaluated} scores other images than {prepared}. Run `lesionseg evaluate`."
         )
     keep_freed_memory()
-    model = load_trained(trained, training, evaluation["flips"])
+    model = load_trained(trained, training, evaluation.flips)
 
     with staged_folder(out, (layout.MANIFEST, *layout.FILES)) as folder:
         write_onnx(fused(model), (height, width), folder / layout.GRAPH)
@@ -64,39 +71,39 @@ def export(prepared: Path, trained: Path, evaluated: Path, out: Path) -> None:
         graph, metrics = folder / layout.GRAPH, read_json(evaluated / "metrics.json")
         verification = _verify(graph, model, validation)
         precisions = _try_precisions(
-            graph, validation, evaluation["threshold"], metrics["val"]["jaccard"]
+            graph, validation, evaluation.threshold, metrics["val"]["jaccard"]
         )
-        description = {
-            "model": training["model"],
-            "preprocessing": {
-                "height": height,
-                "width": width,
-                "input": "N x H x W x 3 sRGB bytes: upright, resized bilinearly with antialiasing",
-                "normalisation_in_graph": {
+        description = Manifest(
+            model=training.model,
+            preprocessing=Preprocessing(
+                height=height,
+                width=width,
+                input="N x H x W x 3 sRGB bytes: upright, resized bilinearly with antialiasing",
+                normalisation_in_graph={
                     "mean": model.mean.tolist(),
                     "deviation": model.deviation.tolist(),
                 },
-            },
-            "threshold": evaluation["threshold"],
-            "flips": evaluation["flips"],
-            "review": _review_rule(rows),
-            "precisions": precisions,
-            "metrics": metrics,
-            "verification": verification,
-            "training": training,
-            "encoder_licence": _licence(training["encoder_weights"]),
-        }
+            ),
+            threshold=evaluation.threshold,
+            flips=evaluation.flips,
+            review=_review_rule(rows),
+            precisions=precisions,
+            metrics=metrics,
+            verification=verification,
+            training=training,
+            encoder_licence=_licence(training.encoder_weights),
+        )
         Bundle.seal(folder, description)
     say(
-        f"Exported to {out}. On {verification['images']} validation images its logits are within "
-        f"{verification['largest_difference']:.1e} of the trained network's."
+        f"Exported to {out}. On {verification.images} validation images its logits are within "
+        f"{verification.largest_difference:.1e} of the trained network's."
     )
     for name, trial in precisions.items():
-        verdict = "is used where the CPU has it" if trial["used"] else "is not used"
-        say(f"{name} changes the validation Jaccard by {trial['change']:+.4f}, so it {verdict}.")
+        verdict = "is used where the CPU has it" if trial.used else "is not used"
+        say(f"{name} changes the validation Jaccard by {trial.change:+.4f}, so it {verdict}.")
 
 
-def _verify(graph: Path, model: Segmenter, validation: Store) -> dict[str, float]:
+def _verify(graph: Path, model: Segmenter, validation: Store) -> Verification:
     """Run the graph as `predict` does, and compare it with the unfused network."""
     positions = range(0, len(validation), -(-len(validation) // _IMAGES_COMPARED))
     expected = np.stack(
@@ -112,12 +119,12 @@ def _verify(graph: Path, model: Segmenter, validation: Store) -> dict[str, float
             f"apart, where {limit:.3g} is allowed. No bundle was written. Check each block's "
             "fuse()."
         )
-    return {"images": len(positions), "largest_difference": difference}
+    return Verification(images=len(positions), largest_difference=difference)
 
 
 def _try_precisions(
     graph: Path, validation: Store, threshold: float, jaccard: float
-) -> dict[str, dict[str, Any]]:
+) -> dict[str, PrecisionTrial]:
     """What each reduced precision of this machine does to the score, on every validation image."""
     if not has_bf16():
         return {}
@@ -127,22 +134,22 @@ def _try_precisions(
         for at in range(len(validation))
     )
     change = reduced - jaccard
-    return {"bf16": {"change": change, "used": abs(change) <= _MOST_JACCARD_CHANGE}}
+    return {"bf16": PrecisionTrial(change=change, used=abs(change) <= _MOST_JACCARD_CHANGE)}
 
 
-def _review_rule(rows: list[dict[str, str]]) -> dict[str, float]:
+def _review_rule(rows: list[dict[str, str]]) -> ReviewRule:
     """The confidence that marks the least sure tenth of validation images, and what it catches."""
     confidences = np.array([float(row["confidence"]) for row in rows])
     failed = np.array([float(row["jaccard"]) < FAILURE_JACCARD for row in rows])
     limit = float(np.quantile(confidences, _SHARE_REVIEWED))
     marked = confidences <= limit
-    return {
-        "at_or_below": limit,
-        "images": len(rows),
-        "marked": int(marked.sum()),
-        "failures": int(failed.sum()),
-        "failures_marked": int((failed & marked).sum()),
-    }
+    return ReviewRule(
+        at_or_below=limit,
+        images=len(rows),
+        marked=int(marked.sum()),
+        failures=int(failed.sum()),
+        failures_marked=int((failed & marked).sum()),
+    )
 
 
 def _licence(weights: str | None) -> str | None:

@@ -68,7 +68,7 @@ def promote(
     against = f"version {holder}" if holder else "no champion"
     lines = [
         f"Version {candidate} of '{name}', against {against}: {outcome}.",
-        f"Data: {challenger.manifest['training']['data']['description']}.",
+        f"Data: {challenger.manifest.training.data.description}.",
         *(f"- {'Pass' if check.passed else 'Fail'}: {check.evidence}" for check in checks),
         *([f"Reason: {force}"] if outcome == "forced" else []),
     ]
@@ -108,7 +108,7 @@ def _gate(
     rows = read_csv(challenger.file(layout.VALIDATION))
     unseen = [at for at, row in enumerate(rows) if row["leaked"] == "False"]
     checks = [
-        promotion.verified(challenger.manifest.get("verification")),
+        promotion.verified(challenger.manifest.verification),
         promotion.clears_floor([float(rows[at]["jaccard"]) for at in unseen], config),
     ]
     if champion is None:
@@ -142,7 +142,7 @@ def _rescore(
 ) -> list[float]:
     store = Store(data.prepared / "val")
     found = training_data_hash(Store(data.prepared / "train"), store)
-    if found != challenger.manifest["training"]["data"]["hash"]:
+    if found != challenger.manifest.training.data.hash:
         raise UserError(
             f"{data.prepared} is not the challenger's data. Promote it from the study and commit "
             "that trained it."
@@ -158,7 +158,7 @@ def _rescore(
         if not places.keys() >= set(wanted):
             raise UserError("data.source has changed since the challenger was trained.")
         network = OpenVino(champion.file(layout.GRAPH), champion.size, "fp32")
-        threshold = champion.manifest["threshold"]
+        threshold = champion.manifest.threshold
         return [
             score_logits(network(store.pixels(at)), store.outline(at), threshold)["jaccard"]
             for at in map(places.__getitem__, wanted)

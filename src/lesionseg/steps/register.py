@@ -1,12 +1,12 @@
 """Step 6: make the bundle a model version in MLflow, under the alias `challenger`."""
 
 from pathlib import Path
-from typing import Any
 
 from lesionseg.inference.bundle import Bundle
+from lesionseg.records import EvaluationRecord, TrainingRecord
 from lesionseg.reporting.card import model_card
 from lesionseg.study import Study
-from lesionseg.system.files import read_json, staged_folder, write_json
+from lesionseg.system.files import staged_folder, write_json
 from lesionseg.system.terminal import say
 from lesionseg.tracking import runs
 from lesionseg.tracking.aliases import CHALLENGER
@@ -26,8 +26,8 @@ def register(
 ) -> None:
     """Needs only the bundle. `trained` and `evaluated` add overlays, if they are its own."""
     bundle = Bundle.open(exported)
-    record, metrics = bundle.manifest["training"], bundle.manifest["metrics"]
-    name = config.name_for(record["data"]["name"])
+    record, metrics = bundle.manifest.training, bundle.manifest.metrics
+    name = config.name_for(record.data.name)
 
     connection = Connection(tracking, study)
     with staged_folder(out, ("receipt.json",)) as folder, connection.client() as client:
@@ -51,14 +51,14 @@ def register(
     say(f"Version {version.version} is now models:/{name}@{CHALLENGER} in {connection.address}")
 
 
-def _pictures(training: dict[str, Any], trained: Path, evaluated: Path) -> dict[Path, str]:
+def _pictures(training: TrainingRecord, trained: Path, evaluated: Path) -> dict[Path, str]:
     """Each sheet of overlays, with the dataset that it shows."""
     pictures, record = {}, trained / "record.json"
-    if record.exists() and read_json(record)["key"] == training["key"]:
-        pictures[trained / "validation.jpg"] = training["data"]["name"]
+    if record.exists() and TrainingRecord.read(record, "train").key == training.key:
+        pictures[trained / "validation.jpg"] = training.data.name
     if (evaluated / "record.json").exists():
-        evaluation = read_json(evaluated / "record.json")
-        if evaluation["training"] == training["key"]:
-            for split, dataset in evaluation["datasets"].items():
+        evaluation = EvaluationRecord.read(evaluated / "record.json", "evaluate")
+        if evaluation.training == training.key:
+            for split, dataset in evaluation.datasets.items():
                 pictures |= dict.fromkeys((evaluated / "overlays").glob(f"{split}.*.jpg"), dataset)
     return pictures

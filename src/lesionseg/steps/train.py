@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import torch
 
@@ -15,6 +14,7 @@ from lesionseg.inference.logits import predict_logits
 from lesionseg.models import segmenter
 from lesionseg.models.config import ModelConfig
 from lesionseg.models.segmenter import Segmenter
+from lesionseg.records import TrainingRecord
 from lesionseg.reporting.pictures import LEGEND, overlay, save_sheet
 from lesionseg.steps.trained import read_training
 from lesionseg.study import Study
@@ -66,13 +66,13 @@ def train(
 
     def is_done() -> bool:
         try:
-            return reuse and read_training(out)["key"] == record["key"]
+            return reuse and read_training(out).key == record.key
         except UserError:
             return False
 
     def on_epoch(history: list[Epoch]) -> None:
         study.mirror.keep_soon(checkpoints[len(outcomes)])
-        track(record | {"history": _joined(*(done.history for done in outcomes), history)})
+        track(record.replace(history=_joined(*(done.history for done in outcomes), history)))
 
     def fit_members(world: World) -> None:
         """A finished member's checkpoint stays until the end, so a resumed run passes over it."""
@@ -89,22 +89,21 @@ def train(
         if world.from_main(is_done):
             say(f"{out} is already trained.")
             return
-        if len(set(world.gather([record["key"]]))) > 1:
+        if len(set(world.gather([record.key]))) > 1:
             raise UserError("The nodes differ in their settings, data or code. Give them the same.")
         if not world.is_main:
             fit_members(world)
             return
 
-        record |= {
-            "lesionseg": __version__,
-            "git_commit": study.commit(),
-            "hardware": f"{world.size} x " * (world.size > 1) + hardware.describe(),
-            "history": [],
-        }
+        record = record.replace(
+            lesionseg=__version__,
+            git_commit=study.commit(),
+            hardware=f"{world.size} x " * (world.size > 1) + hardware.describe(),
+        )
         with staged_folder(out, _OUTPUTS) as folder, exclusive(checkpoints[0], wait=True):
             say(
-                f"Training {network.name} on {record['data']['description']} "
-                f"({len(stores[0])} images) with {record['hardware']}."
+                f"Training {network.name} on {record.data.description} "
+                f"({len(stores[0])} images) with {record.hardware}."
             )
             track(record)
             try:
@@ -112,18 +111,18 @@ def train(
             except BaseException:
                 track(record, "FAILED")
                 raise
-            record |= {
-                "history": _joined(*(done.history for done in outcomes)),
-                "best_epochs": [done.best_epoch for done in outcomes],
-                "seconds": round(sum(done.seconds for done in outcomes), 1),
-            }
             weights = folder / layout.WEIGHTS
             segmenter.save_weights([done.best_weights for done in outcomes], weights)
-            record["weights_hash"] = hash_file(weights)
+            record = record.replace(
+                history=_joined(*(done.history for done in outcomes)),
+                best_epochs=[done.best_epoch for done in outcomes],
+                seconds=round(sum(done.seconds for done in outcomes), 1),
+                weights_hash=hash_file(weights),
+            )
             write_json(folder / layout.SEEN, _seen(*stores, parent))
-            write_json(folder / "record.json", record)
-            about = {"data": record["data"]["description"]}
-            write_csv(folder / "history.csv", [row | about for row in record["history"]])
+            record.write(folder / "record.json")
+            about = {"data": record.data.description}
+            write_csv(folder / "history.csv", [row | about for row in record.history])
             model = segmenter.load(network, weights)
             _save_samples(model, stores[1], hardware, folder / "validation.jpg")
             track(record, "FINISHED", folder / "validation.jpg")
@@ -131,14 +130,14 @@ def train(
     if reuse:
         study.forget_checkpoints(record)
     say(
-        f"Kept epoch {', '.join(map(str, record['best_epochs']))}, the best on validation. "
-        f"Training took {record['seconds'] / 60:.1f} minutes."
+        f"Kept epoch {', '.join(map(str, record.best_epochs))}, the best on validation. "
+        f"Training took {record.seconds / 60:.1f} minutes."
     )
 
 
 def describe(
     network: ModelConfig, config: TrainConfig, study: Study, prepared: Path, parent: Bundle | None
-) -> dict[str, Any]:
+) -> TrainingRecord:
     """All that decides a run's result, and under `key` a hash of it."""
     training, validation = _open_stores(prepared, config)
     record = {
@@ -148,12 +147,14 @@ def describe(
             "name": training.index["dataset"],
             "description": training.index["description"],
             "hash": training_data_hash(training, validation),
+            "images": len(training) + len(validation),
         },
         "encoder_weights": None if parent else config.weights_identity(network.network, study),
         "parent": parent and parent.hash,
+        "ancestors": [data.model_dump() for data in parent.lineage] if parent else [],
         "code_hash": code_hash(__name__, network.network.module),
     }
-    return record | {"key": hash_json(record)}
+    return TrainingRecord.model_validate(record | {"key": hash_json(record)})
 
 
 def _open_stores(prepared: Path, config: TrainConfig) -> tuple[Store, Store]:
@@ -173,9 +174,9 @@ def _starting_model(
     torch.manual_seed(config.seed)
     if parent is None:
         return segmenter.build(network, config.encoder_weights(network.network, study))
-    if ModelConfig.model_validate(parent.manifest["model"]) != network:
+    if ModelConfig.model_validate(parent.manifest.model.model_dump()) != network:
         raise UserError(
-            f"train.start_from holds {parent.manifest['model']}, but params.yaml asks for "
+            f"train.start_from holds {parent.manifest.model}, but params.yaml asks for "
             f"{network.model_dump()}. Make the `model` section match."
         )
     members = segmenter.load_members(network, parent.file(layout.WEIGHTS))

@@ -8,6 +8,7 @@ from typing import Any
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param
 
+from lesionseg.records import TrainingRecord
 from lesionseg.system.terminal import say
 from lesionseg.tracking.client import Connection
 from lesionseg.tracking.names import flatten
@@ -16,46 +17,41 @@ _KEY_TAG = "lesionseg.run_key"
 _PATIENCE = 20  # failed reports take at most one part in this many of a training's time
 
 
-def provenance_tags(record: Mapping[str, Any]) -> dict[str, str]:
+def provenance_tags(record: TrainingRecord) -> dict[str, str]:
     tags = {
-        _KEY_TAG: record["key"],
-        "data": record["data"]["description"],
-        "data_hash": record["data"]["hash"],
-        "code_hash": record["code_hash"],
-        "git_commit": record["git_commit"],
-        "hardware": record["hardware"],
+        _KEY_TAG: record.key,
+        "data": record.data.description,
+        "data_hash": record.data.hash,
+        "code_hash": record.code_hash,
+        "git_commit": record.git_commit,
+        "hardware": record.hardware,
     }
     return {name: value for name, value in tags.items() if value}
 
 
-def sync_run(connection: Connection, client: MlflowClient, record: Mapping[str, Any]) -> str:
+def sync_run(connection: Connection, client: MlflowClient, record: TrainingRecord) -> str:
     """Find or make the record's run, add the epochs that it lacks, and return its id."""
     experiment = connection.experiment_id(client)
-    found = client.search_runs(
-        [experiment], f"tags.`{_KEY_TAG}` = '{record['key']}'", max_results=1
-    )
+    found = client.search_runs([experiment], f"tags.`{_KEY_TAG}` = '{record.key}'", max_results=1)
     if found:
         run = found[0]
     else:
-        name = (
-            f"{record['model']['name']} {record['train']['recipe']} on "
-            f"{record['data']['description']}"
-        )
+        name = f"{record.model.name} {record.train.recipe} on {record.data.description}"
         tags = provenance_tags(record)
-        if record["git_commit"]:
-            tags["mlflow.source.git.commit"] = record["git_commit"]
+        if record.git_commit:
+            tags["mlflow.source.git.commit"] = record.git_commit
         run = client.create_run(experiment, tags=tags, run_name=name)
 
-    settings = flatten({section: record[section] for section in ("model", "train")})
-    settings["data.name"] = record["data"]["name"]
+    settings = flatten(record.model_dump(mode="json", include={"model", "train"}))
+    settings["data.name"] = record.data.name
     params = [
         Param(key, str(value)) for key, value in settings.items() if key not in run.data.params
     ]
     logged = {(m.step, m.value) for m in client.get_metric_history(run.info.run_id, "train_loss")}
     now = int(1000 * time.time())
     metrics = [
-        Metric(name, value, now, row["epoch"])
-        for row in record["history"]
+        Metric(name, value, now, int(row["epoch"]))
+        for row in record.history
         if (row["epoch"], row["train_loss"]) not in logged
         for name, value in row.items()
         if name != "epoch"
@@ -101,7 +97,7 @@ class LiveRun:
         self._next_try = 0.0
 
     def update(
-        self, record: Mapping[str, Any], status: str = "RUNNING", overlays: Path | None = None
+        self, record: TrainingRecord, status: str = "RUNNING", overlays: Path | None = None
     ) -> None:
         started = time.monotonic()
         if status == "RUNNING" and started < self._next_try:
@@ -110,9 +106,7 @@ class LiveRun:
             with self._connection.client() as client:
                 run_id = sync_run(self._connection, client, record)
                 if overlays:
-                    log_pictures(
-                        self._connection, client, run_id, {overlays: record["data"]["name"]}
-                    )
+                    log_pictures(self._connection, client, run_id, {overlays: record.data.name})
                 if status == "RUNNING":
                     client.update_run(run_id, status)
                 else:

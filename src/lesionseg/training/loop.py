@@ -18,6 +18,7 @@ from lesionseg.errors import UserError
 from lesionseg.evaluation.metrics import count_runs, mean_scores, scores
 from lesionseg.inference.logits import predict_logits
 from lesionseg.models.segmenter import Segmenter
+from lesionseg.records import Epoch
 from lesionseg.system.devices import Hardware
 from lesionseg.system.terminal import progress, say
 from lesionseg.training.batches import Batches
@@ -26,7 +27,6 @@ from lesionseg.training.config import TrainConfig
 from lesionseg.training.ddp import ALONE, World
 from lesionseg.training.trainer import Trainer
 
-Epoch = dict[str, float]
 # Reading the loss makes a GPU wait, so it is not read at every step.
 _STEPS_BETWEEN_GPU_CHECKS = 20
 
