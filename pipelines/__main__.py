@@ -13,12 +13,13 @@ from pydantic import TypeAdapter, ValidationError
 from urllib3.exceptions import HTTPError
 
 from lesionseg.errors import UserError, unknown
+from lesionseg.kubeflow.cluster import Cluster
+from lesionseg.kubeflow.pipelines import one_model, papers
 from lesionseg.papers.plan import DATASETS
 from lesionseg.system.secrets import secret_in
-from pipelines import one_model, paper_tables
-from pipelines.cluster import FILE, Cluster
 
-PIPELINES = {"one-model": one_model.build, "paper-tables": paper_tables.build}
+FILE = Path(__file__).with_name("cluster.yaml")
+PIPELINES = {"one-model": one_model.build, "paper-tables": papers.build}
 _TYPES = {"String": str, "Integer": int, "Boolean": bool}
 
 app = typer.Typer(

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from kfp.dsl import HTML, Artifact, Dataset, Input, Markdown, Metrics, Model, Output
 
-from components import component
+from lesionseg.kubeflow.components import component
 
 
 @component

@@ -9,7 +9,6 @@ from pydantic import Field
 from lesionseg.config import read_yaml, validated
 from lesionseg.schema import Section
 
-FILE = Path(__file__).with_name("cluster.yaml")
 _QUANTITY = r"^\d+(Mi|Gi)$"
 # Kubeflow counts this from the first attempt, and would stop a retry after one hour.
 _RETRY_WINDOW = "720h"
@@ -51,7 +50,7 @@ class Cluster(Placement):
     is_local: bool = Field(False, exclude=True)
 
     @classmethod
-    def read(cls, file: Path = FILE, image: str | None = None) -> "Cluster":
+    def read(cls, file: Path, image: str | None = None) -> "Cluster":
         return validated(cls, read_yaml(file) | ({"image": image} if image else {}), file)
 
     def on_this_machine(self) -> "Cluster":

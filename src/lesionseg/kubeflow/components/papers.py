@@ -6,7 +6,7 @@ from typing import List  # noqa: UP035  (kfp reads these annotations, and only t
 
 from kfp.dsl import HTML, Artifact, Dataset, Input, Markdown, Model, Output
 
-from components import component
+from lesionseg.kubeflow.components import component
 
 
 @component

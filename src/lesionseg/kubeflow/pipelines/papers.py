@@ -6,9 +6,9 @@ from typing import Any
 
 from kfp import dsl
 
-from components import papers as steps
+from lesionseg.kubeflow.cluster import Cluster
+from lesionseg.kubeflow.components import papers as steps
 from lesionseg.papers.plan import DATASETS
-from pipelines.cluster import Cluster
 
 
 def build(cluster: Cluster) -> Any:

@@ -6,8 +6,8 @@ from typing import Any
 
 from kfp import dsl
 
-from components import one_model as steps
-from pipelines.cluster import Cluster
+from lesionseg.kubeflow.cluster import Cluster
+from lesionseg.kubeflow.components import one_model as steps
 
 
 def build(cluster: Cluster) -> Any:

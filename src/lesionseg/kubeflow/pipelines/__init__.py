@@ -1,0 +1,1 @@
+"""The order of the components in each pipeline, and its form."""
