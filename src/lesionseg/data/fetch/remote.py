@@ -1,5 +1,6 @@
 """Files behind an https:// or s3:// address, read from any offset."""
 
+import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -153,7 +154,7 @@ def _list_http(address: str) -> list[RemoteFile]:
 
 
 @cache
-def _s3_client(access: str) -> Any:
+def _s3_client(access: str, endpoint: str | None) -> Any:
     session = botocore.session.get_session()
     if access == "local":
         session.get_component("credential_provider").remove("iam-role")
@@ -165,18 +166,22 @@ def _s3_client(access: str) -> Any:
         read_timeout=_TIMEOUT_SECONDS,
         retries={"total_max_attempts": 1},  # with_retries does it, and also resumes
     )
-    return boto3.Session(botocore_session=session).client("s3", config=config)
+    return boto3.Session(botocore_session=session).client(
+        "s3", endpoint_url=endpoint, config=config
+    )
 
 
 def _list_s3(address: str) -> list[RemoteFile]:
     bucket, _, key = address.removeprefix("s3://").partition("/")
+    endpoint = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
     if bucket == "isic-archive":
-        return _list_objects(_s3_client("public"), bucket, key)
+        endpoint = os.environ.get("LESIONSEG_PUBLIC_S3_URL") or endpoint
+        return _list_objects(_s3_client("public", endpoint), bucket, key)
     try:
-        return _list_objects(_s3_client("local"), bucket, key)
+        return _list_objects(_s3_client("local", endpoint), bucket, key)
     except UserError:
         # Only now is the cloud's metadata service asked whether this machine has a role.
-        return _list_objects(_s3_client("role"), bucket, key)
+        return _list_objects(_s3_client("role", endpoint), bucket, key)
 
 
 def _list_objects(client: Any, bucket: str, key: str) -> list[RemoteFile]:
