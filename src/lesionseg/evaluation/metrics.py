@@ -1,4 +1,4 @@
-"""The metrics, as ISIC's scorer defines them: per image, then a plain mean."""
+"""The metrics: per image, then a plain mean. The first six are as ISIC's scorer defines them."""
 
 from collections.abc import Mapping, Sequence
 from statistics import fmean
@@ -7,7 +7,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from lesionseg.data.decode.rle import RLE
+from lesionseg.evaluation.boundary import boundary_scores
+
 METRICS = ("accuracy", "sensitivity", "specificity", "dice", "jaccard", "threshold_jaccard")
+# In pixels, and lower is better. The others run from 0 to 1, and higher is better.
+DISTANCES = ("hd95", "assd")
+ALL_METRICS = (*METRICS, "precision", *DISTANCES, "boundary_f")
+TITLES = {name: name.replace("_", " ").title() for name in ALL_METRICS} | {
+    "hd95": "HD95 (pixels)",
+    "assd": "ASSD (pixels)",
+}
 # Below this, ISIC counts an outline as a failure.
 FAILURE_JACCARD = 0.65
 
@@ -51,5 +61,15 @@ def scores(both: int, truth: int, predicted: int, total: int) -> Scores:
     }
 
 
+def all_scores(truth: RLE, predicted: RLE) -> Scores:
+    """Every one of ALL_METRICS, for two masks of one size."""
+    counts = count_runs(truth.edges, predicted.edges, truth.total)
+    # Finding nothing is right only where there is nothing, or it would raise the mean.
+    precision = counts.both / counts.predicted if counts.predicted else float(not counts.truth)
+    return scores(*counts) | {"precision": precision} | boundary_scores(truth, predicted)._asdict()
+
+
 def mean_scores(per_image: Sequence[Mapping[str, float]]) -> Scores:
-    return {name: fmean(row[name] for row in per_image) for name in METRICS}
+    """The mean of each metric that every image has. Older bundles have only ISIC's six."""
+    names = [name for name in ALL_METRICS if all(name in row for row in per_image)]
+    return {name: fmean(row[name] for row in per_image) for name in names}

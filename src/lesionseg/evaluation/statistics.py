@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lesionseg.evaluation.metrics import METRICS, mean_scores
+from lesionseg.evaluation.metrics import DISTANCES, mean_scores
 
 _RESAMPLES = 2000
 _PERMUTATIONS = 9999
+# Stands for a distance without an upper bound, since JSON has no infinity.
+_FARTHEST = 99_999.0
 
 
 def interval(values: NDArray[np.float64], lowest: float = 0) -> NDArray[np.float64]:
@@ -25,12 +27,15 @@ def interval(values: NDArray[np.float64], lowest: float = 0) -> NDArray[np.float
 
 def summarise(per_image: Sequence[Mapping[str, float]]) -> dict[str, Any]:
     """Each metric's mean and interval."""
-    lows, highs = interval(np.array([[row[name] for name in METRICS] for row in per_image]))
+    means = mean_scores(per_image)
+    lows, highs = interval(np.array([[row[name] for name in means] for row in per_image]))
     intervals = {
         name: {"low": float(low), "high": float(high)}
-        for name, low, high in zip(METRICS, lows, highs, strict=True)
+        for name, low, high in zip(means, lows, highs, strict=True)
     }
-    return {**mean_scores(per_image), "images": len(per_image), "ci95": intervals}
+    if len(per_image) == 1:
+        intervals |= {name: {"low": 0.0, "high": _FARTHEST} for name in DISTANCES if name in means}
+    return {**means, "images": len(per_image), "ci95": intervals}
 
 
 @dataclass(frozen=True)
