@@ -17,6 +17,7 @@ os.environ.update(
     AWS_DEFAULT_REGION="us-east-1",
     AWS_EC2_METADATA_DISABLED="true",
     AWS_ENDPOINT_URL="http://127.0.0.1:9",
+    LESIONSEG_PUBLIC_S3_URL="http://127.0.0.1:9",
     PATH=f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
 )
 for name in ("MLFLOW_TRACKING_URI", "AWS_ENDPOINT_URL_S3", "AWS_PROFILE", "DVC_ROOT"):
@@ -37,14 +38,11 @@ def s3(monkeypatch):
     import boto3
     from moto.server import ThreadedMotoServer
 
-    from lesionseg.data.fetch import remote
-
     server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
     server.start()
-    monkeypatch.setenv("AWS_ENDPOINT_URL", "http://{}:{}".format(*server.get_host_and_port()))
-    remote._s3_client.cache_clear()
+    for name in ("AWS_ENDPOINT_URL", "LESIONSEG_PUBLIC_S3_URL"):
+        monkeypatch.setenv(name, "http://{}:{}".format(*server.get_host_and_port()))
     yield boto3.client("s3")
-    remote._s3_client.cache_clear()
     server.stop()
 
 
