@@ -1,4 +1,5 @@
 import struct
+import threading
 import zlib
 
 import cv2
@@ -6,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageCms
 
-from lesionseg.data.decode.images import read_photograph, resize
+from lesionseg.data.decode.images import in_flight, read_photograph, resize
 from lesionseg.errors import UserError
 from tests.support import encoded, generated
 
@@ -55,6 +56,17 @@ def test_sixteen_bit_colour(suffix):
     assert error_of(cv2.imencode(suffix, deep)[1].tobytes()) == 0
 
 
+@pytest.mark.parametrize("bits", [8, 10, 12, 14])
+@pytest.mark.parametrize("mode", ["L", "RGB", "RGBA"])
+@pytest.mark.parametrize("suffix", [".png", ".tiff"])
+def test_fewer_bits_in_a_sixteen_bit_file_keep_their_brightness(suffix, mode, bits):
+    picture = PICTURE.convert(mode)
+    values = (np.asarray(picture) * ((2**bits - 1) / 255)).round().astype(np.uint16)
+    if mode != "L":
+        values[..., :3] = values[..., 2::-1]
+    assert error_of(cv2.imencode(suffix, values)[1].tobytes(), picture) == 0
+
+
 STORED_AS = {
     2: "FLIP_LEFT_RIGHT",
     3: "ROTATE_180",
@@ -74,11 +86,15 @@ def test_exif_orientation_is_applied(orientation, kind, scale):
     exif = Image.Exif()
     exif[0x0112] = orientation
     large = PICTURE.resize((PICTURE.width * scale, PICTURE.height * scale))
-    pixels, size = decode(
-        encoded(large.transpose(Image.Transpose[STORED_AS[orientation]]), kind, exif=exif)
-    )
+    stored = large.transpose(Image.Transpose[STORED_AS[orientation]])
+    content = encoded(stored, kind, exif=exif)
+    pixels, size = decode(content)
     assert size == large.size[::-1]
     assert np.abs(pixels - np.asarray(PICTURE)).mean() < 3
+
+    picture, size = read_photograph(content, "photo", SIZE, as_stored=True)
+    assert size == stored.size[::-1]
+    assert np.abs(resize(picture, SIZE).astype(int) - resize(stored, SIZE)).mean() < 3
 
 
 def test_colour_profile_is_applied():
@@ -110,16 +126,51 @@ def test_a_file_that_is_cut_short_is_refused(kind, kept):
         decode(content[: int(len(content) * kept)])
 
 
-def test_too_many_pixels_are_refused_from_the_header_alone():
-    png = encoded(Image.new("L", (1, 1)))
-    header = b"IHDR" + struct.pack(">II", 20_000, 20_000) + png[24:29]
-    with pytest.raises(UserError, match="300,000,000 pixels"):
-        decode(png[:12] + header + struct.pack(">I", zlib.crc32(header)) + png[33:])
+def claiming(width, height, mode="L"):
+    """A PNG whose header gives this size."""
+    png = encoded(Image.new(mode, (1, 1)))
+    header = b"IHDR" + struct.pack(">II", width, height) + png[24:29]
+    return png[:12] + header + struct.pack(">I", zlib.crc32(header)) + png[33:]
 
 
 @pytest.mark.filterwarnings("ignore:Image size")
-def test_a_150_megapixel_photograph_is_read():
-    assert decode(encoded(Image.new("L", (14_204, 10_652), 90), "JPEG"))[1] == (10_652, 14_204)
+@pytest.mark.parametrize(
+    "header",
+    [
+        (17_000, 17_000, "1"),
+        (12_000, 12_000, "RGBA"),
+        (12_000, 12_000, "P"),
+        (9_000, 9_000, "I;16"),
+        (1, 100_000_000, "L"),
+    ],
+)
+def test_a_picture_that_would_not_fit_in_memory_is_refused_from_its_header(header):
+    with pytest.raises(UserError, match=r"over the limit.* pixels"):
+        decode(claiming(*header))
+
+
+def test_large_pictures_take_turns_and_small_ones_do_not():
+    large, entered = claiming(8_000, 8_000, "RGB"), threading.Event()
+
+    def enter():
+        with in_flight(large, "second"):
+            entered.set()
+
+    with in_flight(large, "first"), in_flight(large, "first again"):
+        small = threading.Thread(target=decode, args=[encoded(PICTURE)], daemon=True)
+        small.start()
+        small.join(60)
+        assert not small.is_alive()
+        threading.Thread(target=enter, daemon=True).start()
+        assert not entered.wait(0.2)
+    assert entered.wait(60)
+
+
+@pytest.mark.filterwarnings("ignore:Image size")
+def test_a_phones_200_megapixel_photograph_is_read_and_little_of_it_is_kept():
+    content = encoded(Image.new("L", (16_320, 12_240), 90), "JPEG")
+    picture, size = read_photograph(content, "photo", SIZE)
+    assert size == (12_240, 16_320) and picture.width * picture.height < 2**23
 
 
 def test_real_photograph_as_tools_save_it(real_data):

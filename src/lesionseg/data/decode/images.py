@@ -1,26 +1,35 @@
 """The one decoder of photographs, and the one way to resize them."""
 
 import io
+import math
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import pi_heif
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
+from PIL.TiffImagePlugin import TiffImageFile
 
+from lesionseg.data.decode.memory import BUDGET, reserve
 from lesionseg.data.decode.png import check_pixels
 from lesionseg.errors import UserError
 
 Pixels = NDArray[np.uint8]
 Size = tuple[int, int]  # height, width
 
-MAX_PIXELS = 300_000_000
+# Bytes for each pixel: enough to enlarge a mask and write it.
+_LEAST_COST = 6
+MAX_PIXELS = BUDGET // _LEAST_COST  # a phone's 200-megapixel JPEG fits
+MAX_SIDE = 65_535  # JPEG's own limit. Each row and column has a cost too.
 # Pillow's other formats are not for photographs, and some start outside programs.
 _FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "GIF", "PPM", "JPEG2000", "AVIF", "HEIF")
 # A JPEG is decoded at no less than this, so that its signature is the same for every input size.
 _MIN_DECODED_SIDE = 256
-_TURNS = {
+TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
     4: Image.Transpose.FLIP_TOP_BOTTOM,
@@ -36,36 +45,108 @@ Image.MAX_IMAGE_PIXELS = MAX_PIXELS // 2
 warnings.simplefilter("ignore", Image.DecompressionBombWarning)
 
 
+@contextmanager
+def in_flight(content: bytes, name: str, per_pixel: int = 0) -> Iterator[Size]:
+    """Wait for room to decode this file and to enlarge a mask for it. Gives its stored size.
+
+    Do all full-size work within the block. `per_pixel` is the bytes that this work needs, if that
+    is more than decoding does. A picture that could never fit is refused from its header.
+    """
+    with _explained(content, name):
+        image = Image.open(io.BytesIO(content), formats=_FORMATS)
+    cost = max(per_pixel, _bytes_per_pixel(image, content))
+    pixels, most = image.width * image.height, max(0, BUDGET - len(content)) // cost
+    if pixels > most or max(image.size) > MAX_SIDE:
+        raise UserError(
+            f"{name}: too large ({image.width}x{image.height} is over the limit for such a "
+            f"{image.format} file, of {most:,} pixels and {MAX_SIDE:,} a side). Shrink it."
+        )
+    with reserve(pixels * cost + len(content)):
+        yield image.height, image.width
+
+
+def _bytes_per_pixel(image: Image.Image, content: bytes) -> int:
+    """The most that decoding takes, as benchmarks/memory.py measures it."""
+    if image.format in ("JPEG", "MPO"):  # one in several scans is held whole, at any scale
+        return max(_LEAST_COST, 2 * len(image.getbands()))
+    if image.format in ("WEBP", "AVIF", "HEIF", "JPEG2000") or _is_deep(image, content):
+        return 24
+    return _LEAST_COST if image.mode in ("1", "L") and not image.has_transparency_data else 14
+
+
+@contextmanager
+def _explained(content: bytes, name: str) -> Iterator[None]:
+    try:
+        yield
+    except Image.DecompressionBombError:
+        cause = f"too large (over the limit of {MAX_PIXELS:,} pixels)"
+        raise UserError(f"{name}: {cause}. Shrink it.") from None
+    except UnidentifiedImageError:
+        if content.startswith(b"version https://git-lfs"):
+            cause = "a Git LFS pointer, not the picture. Run `git lfs pull`"
+            raise UserError(f"{name}: {cause}.") from None
+        cause = "not an image" if content else "the file is empty"
+        raise UserError(f"{name}: {cause}. Replace it with a JPEG, PNG or TIFF.") from None
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+        raise UserError(f"{name}: damaged or cut short ({error}). Copy it again.") from None
+
+
 def open_upright(
-    content: bytes, name: str, min_side: int | None = None
+    content: bytes, name: str, min_side: int | None = None, *, as_stored: bool = False
 ) -> tuple[Image.Image, Size]:
     """Decode a file and turn it as a viewer would. Also returns its full size.
 
     With `min_side`, a JPEG is decoded at a reduced scale, which is several times faster.
+    `as_stored` ignores the EXIF orientation, and `info["orientation"]` is the one applied.
+    Call this within `in_flight`.
     """
-    try:
+    with _explained(content, name):
         check_pixels(content)
         image = Image.open(io.BytesIO(content), formats=_FORMATS)
         _require_one_picture(image, name)
         width, height = image.size
         if min_side:
             image.draft(None, (min_side, min_side))
+        # The TIFF decoder turns the picture itself, and drops the tag.
+        turned = _orientation(image) if image.format == "TIFF" else 1
         image.load()
-        # Read after loading, because some decoders turn the picture themselves and drop the tag.
         # ImageOps.exif_transpose would also rewrite the other tags, and fails on some cameras'.
-        orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
-    except Image.DecompressionBombError:
-        raise UserError(f"{name}: over the limit of {MAX_PIXELS:,} pixels. Shrink it.") from None
-    except UnidentifiedImageError:
-        cause = "not an image" if content else "the file is empty"
-        raise UserError(f"{name}: {cause}. Replace it with a JPEG, PNG or TIFF.") from None
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
-        raise UserError(f"{name}: damaged or cut short ({error}). Copy it again.") from None
-    if orientation not in _TURNS:
-        return image, (height, width)
-    upright = image.transpose(_TURNS[orientation])
-    upright.format = image.format
-    return upright, (width, height) if orientation >= 5 else (height, width)
+        orientation = {6: 8, 8: 6}.get(turned, turned) if as_stored else _orientation(image)
+        kind, applied = image.format, 1 if as_stored else max(turned, orientation)
+        if image.mode in ("RGB", "RGBA") and _is_deep(image, content):
+            image = _with_low_bits(image, content)
+        if orientation in TURNS:
+            image = image.transpose(TURNS[orientation])
+        image.format, image.info["orientation"] = kind, applied
+    return image, (width, height) if orientation >= 5 else (height, width)
+
+
+def _orientation(image: Image.Image) -> int:
+    tag = image.getexif().get(ExifTags.Base.Orientation)
+    return int(tag or 1) if tag in TURNS else 1
+
+
+def _is_deep(image: Image.Image, content: bytes) -> bool:
+    """Whether the file has more than 8 bits in a channel."""
+    if isinstance(image, TiffImageFile):
+        return max(image.tag_v2.get(ExifTags.Base.BitsPerSample, [1])) > 8
+    return content[24] > 8 if image.format == "PNG" else image.mode.startswith(("I", "F"))
+
+
+def _with_low_bits(image: Image.Image, content: bytes) -> Image.Image:
+    """Pillow keeps the high byte of 16-bit colour, where a 12-bit camera has put almost nothing."""
+    import cv2  # few files need it
+
+    if any(any(band.histogram()[64:]) for band in image.split()[:3]):
+        return image
+    values = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)
+    if values is None or values.shape[:2] != image.size[::-1] or values.ndim != 3:
+        raise ValueError("its 16-bit colour cannot be read")
+    colour = _eight_bit(values[..., 2::-1])
+    if values.shape[2] == 4:
+        colour.putalpha(_eight_bit(values[..., 3]))
+    colour.info = {"icc_profile": image.info.get("icc_profile")}
+    return colour
 
 
 def _require_one_picture(image: Image.Image, name: str) -> None:
@@ -79,33 +160,45 @@ def _require_one_picture(image: Image.Image, name: str) -> None:
     image.seek(0)
 
 
-def read_photograph(content: bytes, name: str, size: Size) -> tuple[Image.Image, Size]:
+def read_photograph(
+    content: bytes, name: str, size: Size, *, as_stored: bool = False
+) -> tuple[Image.Image, Size]:
     """An sRGB picture that is large enough to resize to `size`, and the photograph's full size."""
-    image, full_size = open_upright(content, name, max(*size, _MIN_DECODED_SIDE))
-    profile = image.info.get("icc_profile")
-    if image.mode.startswith(("I", "F")):
-        image = _eight_bit(image)
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    if image.mode not in ("RGB", "CMYK", "L"):
-        image = image.convert("RGB")
+    side = max(*size, _MIN_DECODED_SIDE)
+    with in_flight(content, name):
+        image, full_size = open_upright(content, name, side, as_stored=as_stored)
+        profile, orientation = image.info.get("icc_profile"), image.info["orientation"]
+        if image.mode.startswith(("I", "F")):
+            image = _eight_bit(np.asarray(image))
+        if image.has_transparency_data:
+            image = image.convert("RGBA")
+            image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image)
+        if image.mode not in ("RGB", "CMYK", "L"):
+            image = image.convert("RGB")
+        # The picture outlives its share of the budget, so it must be small.
+        if (factor := math.isqrt(image.width * image.height // max(2**21, 4 * side**2))) > 1:
+            image = image.reduce(factor)
     if profile and (transform := _to_srgb(profile, image.mode)):
         # Colour management is slow, and needs no more pixels than resizing will use.
-        image = image.reduce(max(1, min(image.size) // (2 * max(*size, _MIN_DECODED_SIDE))))
-        image = transform.apply(image)
-    return image if image.mode == "RGB" else image.convert("RGB"), full_size
+        image = transform.apply(image.reduce(max(1, min(image.size) // (2 * side))))
+    image = image if image.mode == "RGB" else image.convert("RGB")
+    image.info["orientation"] = orientation
+    return image, full_size
 
 
-def _eight_bit(image: Image.Image) -> Image.Image:
-    """Scale deep grey levels, which Pillow's own conversion would clip to white."""
-    values = np.asarray(image)
+def _eight_bit(values: NDArray[Any]) -> Image.Image:
+    """Scale deep levels, which Pillow's own conversion would clip to white.
+
+    Files do not say how many of their 16 bits a camera used. Lit skin is above a quarter of white,
+    so it is the fewest that hold the brightest value.
+    """
     brightest = values.max()
-    if image.mode == "F" and brightest <= 1:
-        white = 1
-    else:
-        white = 65535 if image.mode.startswith("I;16") or brightest > 255 else 255
-    scaled = values.astype(np.float32) * (255 / white)
-    return Image.fromarray(scaled.round().clip(0, 255).astype(np.uint8))
+    whites = [1] * (values.dtype.kind == "f") + [2**bits - 1 for bits in (8, 10, 12, 14)]
+    white = next((white for white in whites if brightest <= white), 65535)
+    scaled = np.empty(values.shape, np.uint8)
+    for row, levels in zip(scaled, values, strict=True):  # all at once takes 12 bytes a value
+        row[:] = (levels * (255 / white)).round().clip(0, 255)
+    return Image.fromarray(scaled)
 
 
 @lru_cache(maxsize=16)
