@@ -1,15 +1,17 @@
 """What Pillow does not do for a PNG: check its pixels, and be quick on masks."""
 
+import io
 import struct
 from collections.abc import Iterator
-from typing import Any
 
 import deflate
 import numpy as np
 from numpy.typing import NDArray
+from PIL.PngImagePlugin import putchunk
 
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _START = _SIGNATURE + b"\0\0\0\rIHDR"
+_HEADER_END = 33
 _PLAIN_GREY = bytes([8, 0, 0, 0, 0])  # 8 bits, one channel, not interlaced
 # Any other chunk may turn the picture, animate it or make a level transparent.
 _PLAIN_CHUNKS = {b"IHDR", b"IDAT", b"IEND", b"pHYs", b"gAMA", b"cHRM", b"sRGB", b"bKGD", b"tIME"}
@@ -55,17 +57,27 @@ def without_repeated_rows(content: bytes, max_pixels: int) -> tuple[bytes, NDArr
 
 def grey_png(rows: NDArray[np.uint8], level: int, text: bytes = b"") -> bytes:
     """An 8-bit grey PNG of rows that each start with their filter's number."""
-    chunks: dict[bytes, Any] = {
-        b"IHDR": struct.pack(">II", rows.shape[1] - 1, len(rows)) + _PLAIN_GREY,
-        **({b"tEXt": text} if text else {}),
-        b"IDAT": deflate.zlib_compress(rows.reshape(-1).data, level),
-        b"IEND": b"",
-    }
-    parts = [_SIGNATURE]
-    for kind, body in chunks.items():
-        checksum = deflate.crc32(body, deflate.crc32(kind))
-        parts += [len(body).to_bytes(4), kind, body, checksum.to_bytes(4)]
-    return b"".join(parts)
+    file = io.BytesIO()
+    file.write(_SIGNATURE)
+    putchunk(file, b"IHDR", struct.pack(">II", rows.shape[1] - 1, len(rows)), _PLAIN_GREY)
+    if text:
+        putchunk(file, b"tEXt", text)
+    putchunk(file, b"IDAT", bytes(deflate.zlib_compress(rows.reshape(-1).data, level)))
+    putchunk(file, b"IEND")
+    return file.getvalue()
+
+
+def encode_mask(mask: NDArray[np.bool_], text: bytes = b"") -> bytes:
+    """An 8-bit PNG of 0 and 255, as ISIC's masks are. `text` is a keyword, a zero and a value."""
+    import cv2  # twice as fast as Pillow, with its filters off
+
+    options = [cv2.IMWRITE_PNG_COMPRESSION, 1, cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE]
+    options += [cv2.IMWRITE_PNG_STRATEGY, cv2.IMWRITE_PNG_STRATEGY_RLE]
+    png = cv2.imencode(".png", mask.view(np.uint8) * np.uint8(255), options)[1].tobytes()
+    chunk = io.BytesIO()
+    if text:
+        putchunk(chunk, b"tEXt", text)
+    return png[:_HEADER_END] + chunk.getvalue() + png[_HEADER_END:]
 
 
 def _chunks(content: bytes) -> Iterator[tuple[bytes, memoryview, bool]]:
