@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from lesionseg.data.datasets import catalogue
+from lesionseg.data.datasets import DATASETS
 from lesionseg.errors import UserError
 from tests.support import (
     files_below,
@@ -24,7 +24,7 @@ from tests.support import (
 
 def zips_of(name, count=6):
     files = {}
-    for number, part in enumerate(catalogue.ISIC_PARTS[name]):
+    for number, part in enumerate(DATASETS[name].parts):
         pairs = generated_isic(range(number * count, (number + 1) * count))
         files |= isic_zips(part, pairs, "_Segmentation" if name == "isic2016" else "_segmentation")
     return files
@@ -34,17 +34,23 @@ def counts(manifest):
     return Counter(row["split"] for row in manifest.values())
 
 
+def published_as(dataset, files, count):
+    def checked(archive):
+        found = f"md5:{hashlib.md5(files[archive.name]).hexdigest()}"
+        return replace(archive, checksum=archive.checksum and found)
+
+    parts = [
+        replace(part, count=count, archives=tuple(map(checked, part.archives)))
+        for part in dataset.parts
+    ]
+    return replace(dataset, parts=tuple(parts))
+
+
 @pytest.fixture
 def published(monkeypatch):
-    """Small zips that the catalogue takes for ISIC-2017's own."""
+    """Small zips that lesionseg takes for ISIC-2017's own."""
     files = zips_of("isic2017")
-    monkeypatch.setitem(
-        catalogue.ISIC_PARTS,
-        "isic2017",
-        [replace(part, count=6) for part in catalogue.ISIC_PARTS["isic2017"]],
-    )
-    for name, content in files.items():
-        monkeypatch.setitem(catalogue.CHECKSUMS, name, f"md5:{hashlib.md5(content).hexdigest()}")
+    monkeypatch.setitem(DATASETS, "isic2017", published_as(DATASETS["isic2017"], files, 6))
     return files
 
 
@@ -91,7 +97,9 @@ def test_a_wrong_checksum_names_both_values_and_can_be_overridden(tmp_path, publ
     changed = published[name] + b"\0"
     write_files(tmp_path / "photos", published | {name: changed})
     found = f"md5:{hashlib.md5(changed).hexdigest()}"
-    with pytest.raises(UserError, match=rf"{found}.*{catalogue.CHECKSUMS[name]}.*data\.checksums"):
+    with pytest.raises(
+        UserError, match=rf"{found}.*{hashlib.md5(published[name]).hexdigest()}.*data\.checksums"
+    ):
         prepared(tmp_path, name="isic2017")
     prepared(tmp_path, name="isic2017", checksums={name: found})
     assert "not verified" in read_json(tmp_path / "data/prepared/val/index.json")["description"]

@@ -1,13 +1,15 @@
 """The `data` section of params.yaml."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator, model_validator
 
-from lesionseg.data.datasets import catalogue
+from lesionseg.data.datasets import DATASETS
+from lesionseg.data.datasets.dataset import USUAL_SHARES, Archive, Dataset, Part
 from lesionseg.schema import Section, check_names, one_of
 from lesionseg.system.secrets import secret_in
 
@@ -15,7 +17,7 @@ _CHECKSUM = re.compile(r"md5:[0-9a-f]{32}|sha256:[0-9a-f]{64}")
 
 
 class DatasetConfig(Section):
-    name: Annotated[str, one_of("dataset", catalogue.TITLES)] = "demo"
+    name: Annotated[str, one_of("dataset", DATASETS)] = "demo"
     source: str | None = None
     split: Annotated[str, one_of("split", ("paper", "official", "random"))] = "paper"
     verify: bool = True
@@ -46,21 +48,18 @@ class DatasetConfig(Section):
 
     @model_validator(mode="after")
     def _source_fits(self) -> "DatasetConfig":
-        if self.name == "demo" and self.source:
+        if self.dataset.is_generated and self.source:
             raise ValueError(
-                "'demo' draws its own images and would ignore `source`. Set `name` to the "
+                f"'{self.name}' draws its own images and would ignore `source`. Set `name` to the "
                 "dataset that is there ('custom' for your own), or `source` to null."
             )
-        if self.name == "custom" and not self.source:
-            raise ValueError(
-                "'custom' needs a `source`: a folder, a CSV, an archive or an address."
-            )
-        if self.name == "ph2" and not self.source:
-            raise ValueError(
-                f"PH2 is handed out on request at {catalogue.PH2_PAGE}. "
-                "Set `source` to PH2Dataset.rar, a zip of it, or the unpacked folder."
-            )
+        if self.dataset.how_to_get and not self.source:
+            raise ValueError(self.dataset.how_to_get)
         return self
+
+    @property
+    def dataset(self) -> Dataset:
+        return DATASETS[self.name]
 
 
 class TestSetConfig(DatasetConfig):
@@ -72,32 +71,38 @@ class TestSetConfig(DatasetConfig):
 
 
 @dataclass(frozen=True)
-class Use:
-    """A dataset, and what this study does with it."""
+class DatasetRole:
+    """A dataset as a study's main data, or as one of its further test sets."""
 
     config: DatasetConfig
-    key: str  # its place in params.yaml
+    key: str = "data"  # its place in params.yaml
     label: str | None = None  # set for a further test set
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.config.dataset
 
     @property
     def is_resplit(self) -> bool:
         """Whether its published split, if it has one, is set aside."""
-        name, split = self.config.name, self.config.split
-        return split == "random" or (name == "isic2018" and split == "paper")
+        split = self.config.split
+        return split == "random" or (split == "paper" and self.dataset.paper_resplits)
 
     @property
-    def parts(self) -> list[catalogue.Part]:
-        """The ISIC archives that this use needs."""
-        parts = list(catalogue.ISIC_PARTS.get(self.config.name, ()))
+    def parts(self) -> tuple[Part, ...]:
+        """The published splits that this role needs."""
+        parts = self.dataset.parts
         if self.is_resplit:
             return parts if self.config.split == "random" else parts[:1]
         return parts[-1:] if self.label else parts
 
     @property
-    def shares(self) -> dict[str, float]:
-        if self.config.split == "random":
-            return catalogue.USUAL_SHARES
-        return catalogue.PAPER_SHARES.get(self.config.name, catalogue.USUAL_SHARES)
+    def archives(self) -> list[Archive]:
+        return [archive for part in self.parts for archive in part.archives]
+
+    @property
+    def shares(self) -> Mapping[str, float]:
+        return USUAL_SHARES if self.config.split == "random" else self.dataset.shares
 
 
 class DataConfig(DatasetConfig):
@@ -118,8 +123,9 @@ class DataConfig(DatasetConfig):
         return tests
 
     @property
-    def uses(self) -> list[Use]:
-        others = [
-            Use(test, f"data.test_on[{i}]", test.label) for i, test in enumerate(self.test_on)
-        ]
-        return [Use(self, "data"), *others]
+    def roles(self) -> list[DatasetRole]:
+        others = enumerate(self.test_on)
+        tests = [DatasetRole(test, f"data.test_on[{i}]", test.label) for i, test in others]
+        return [DatasetRole(self), *tests]
+
+    uses = roles

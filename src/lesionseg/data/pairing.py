@@ -9,23 +9,14 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from lesionseg.data import names
-from lesionseg.data.config import Use
+from lesionseg.data.config import DatasetRole
 from lesionseg.data.fetch.archives import Entry
+from lesionseg.data.pairs import Pair
 from lesionseg.data.table import SPLIT_WORDS, Row, read_table
 
 _MASK_WORDS = re.compile(r"(mask|segmentation|label|annotation)s?|gt|groundtruths?|ground|truth")
 _IMAGE_WORDS = re.compile(r"(image|img|photo|photograph|picture|input)s?|data")
 _PATIENT_FOLDER = re.compile(r"(patient|subject|case)[ _-]?\w*\d.*")
-_PH2_FILE = re.compile(r"(imd\d+)(_lesion)?")
-
-
-@dataclass(frozen=True)
-class Pair:
-    id: str
-    image: Entry
-    mask: Entry
-    split: str | None = None
-    group: str | None = None
 
 
 @dataclass(frozen=True)
@@ -40,13 +31,17 @@ class _Clue:
     group: str | None = None
 
 
-def find_pairs(use: Use, entries: list[Entry], problems: list[str]) -> list[Pair]:
+def find_pairs(role: DatasetRole, entries: list[Entry], problems: list[str]) -> list[Pair]:
     """The dataset's pairs, by id. Whatever does not pair up is added to `problems`."""
     pictures = [entry for entry in entries if names.is_photograph(entry.path)]
-    if use.parts:
-        pairs = _match(_isic_clues(use, pictures), problems)
-    elif use.config.name == "ph2":
-        pairs = _match(_ph2_clues(pictures), problems)
+    if place := role.dataset.place:
+        splits = {part.split for part in role.parts}
+        clues = (
+            _Clue(entry, placed.is_mask, placed.stem, placed.split)
+            for entry in pictures
+            if (placed := place(entry.path)) and (placed.split in splits or not splits)
+        )
+        pairs = _match(clues, problems)
     else:
         nested = [entry for entry in entries if names.is_archive(entry.path)]
         problems += [
@@ -55,28 +50,6 @@ def find_pairs(use: Use, entries: list[Entry], problems: list[str]) -> list[Pair
         listed = _from_table(entries, problems)
         pairs = _match(_folder_clues(pictures), problems) if listed is None else listed
     return sorted(_with_distinct_ids(pairs), key=lambda pair: pair.id)
-
-
-def _isic_clues(use: Use, pictures: list[Entry]) -> Iterable[_Clue]:
-    folders = {
-        names.fold(name): (part.split, name == part.masks)
-        for part in use.parts
-        for name in (part.images, part.masks)
-    }
-    for entry in pictures:
-        for folder in reversed(entry.path.parts[:-1]):
-            if found := folders.get(names.fold(folder)):
-                split, is_mask = found
-                yield _Clue(
-                    entry, is_mask, names.fold(names.without_mask_mark(entry.path.stem)), split
-                )
-                break
-
-
-def _ph2_clues(pictures: list[Entry]) -> Iterable[_Clue]:
-    for entry in pictures:  # the masks of colour regions have longer names
-        if match := _PH2_FILE.fullmatch(names.fold(entry.path.stem)):
-            yield _Clue(entry, bool(match[2]), match[1], "test")
 
 
 def _shared_folders(entries: list[Entry]) -> int:

@@ -2,23 +2,19 @@
 
 import shutil
 from collections import Counter, defaultdict
-from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from lesionseg.data import duplicates, splits
-from lesionseg.data.config import DataConfig, Use
-from lesionseg.data.datasets import catalogue
+from lesionseg.data.config import DataConfig
 from lesionseg.data.decode.images import Size
-from lesionseg.data.decode.samples import decode_pairs
-from lesionseg.data.fetch.archives import open_entries
-from lesionseg.data.pairing import Pair, find_pairs
-from lesionseg.data.store import Store, write_store
+from lesionseg.data.listed import Listing
+from lesionseg.data.reading import Labelled, read_source
 from lesionseg.errors import Problems, UserError
 from lesionseg.reporting.pictures import save_sheet, tile
 from lesionseg.study import Study
-from lesionseg.system.files import read_output, require_space, staged_folder, write_csv, write_json
+from lesionseg.system.files import staged_folder, write_csv, write_json
 from lesionseg.system.process import keep_freed_memory
 from lesionseg.system.terminal import say
 
@@ -27,34 +23,25 @@ _MOST_ON_SHEET = 180
 
 
 @dataclass
-class _Dataset:
-    use: Use
-    official_files: bool
-    pairs: list[Pair]
-    ignored: list[str]
-    decoded: Store
-
-
-@dataclass
 class _Image:
-    dataset: _Dataset
+    dataset: Labelled
     position: int
     # train, val, test, a further test set's label, or None if this study has no use for it
     split: str | None = None
 
     @property
     def row(self) -> dict[str, Any]:
-        return self.dataset.decoded.rows[self.position]
+        return self.dataset.store.rows[self.position]
 
     @property
     def name(self) -> str:
-        label = self.dataset.use.label
+        label = self.dataset.role.label
         return f"{label}:{self.row['id']}" if label else self.row["id"]
 
 
 def prepare(config: DataConfig, size: Size, study: Study, raw: Path, out: Path) -> None:
-    listed = read_output(raw / "manifest.json", "download")["datasets"]
-    if [source["name"] for source in listed] != [use.config.name for use in config.uses]:
+    listed = Listing.read(raw / "manifest.json", "download").datasets
+    if [source.name for source in listed] != [role.config.name for role in config.roles]:
         raise UserError(f"{raw} lists other datasets than params.yaml. Run `lesionseg download`.")
 
     keep_freed_memory()
@@ -63,8 +50,8 @@ def prepare(config: DataConfig, size: Size, study: Study, raw: Path, out: Path) 
         scratch = folder / "scratch"
         problems: list[str] = []
         datasets = [
-            _decode(use, source, size, study, raw, scratch / str(number), problems)
-            for number, (use, source) in enumerate(zip(config.uses, listed, strict=True))
+            read_source(role, source, size, study, raw, scratch / str(number), problems)
+            for number, (role, source) in enumerate(zip(config.roles, listed, strict=True))
         ]
         if problems:
             raise Problems("the data", problems)
@@ -90,56 +77,28 @@ def prepare(config: DataConfig, size: Size, study: Study, raw: Path, out: Path) 
         shutil.rmtree(scratch)
 
 
-def _decode(
-    use: Use,
-    source: dict[str, Any],
-    size: Size,
-    study: Study,
-    raw: Path,
-    scratch: Path,
-    problems: list[str],
-) -> _Dataset:
-    root = raw / "generated" if source["root"] is None else study.resolve(source["root"])
-    found: list[str] = []
-    with ExitStack() as stack:
-        entries = open_entries(root, source["files"], study.unpacked, stack)
-        pairs = find_pairs(use, entries, found)
-        if not pairs and not found:
-            found.append(
-                f"{root}: no images with masks were found. See docs/data.md for the layouts."
-            )
-        require_space(scratch.parent.parent, len(pairs) * size[0] * size[1] * 3, "Preparing")
-        write_store(
-            scratch, size, decode_pairs(pairs, size, found, public=use.config.name != "custom")
-        )
-    problems += [f"{use.label}: {problem}" if use.label else problem for problem in found]
-    paired = {entry.path for pair in pairs for entry in (pair.image, pair.mask)}
-    ignored = [str(entry.path) for entry in entries if entry.path not in paired]
-    return _Dataset(use, source["official_files"], pairs, ignored, Store(scratch))
-
-
 def _split(
-    dataset: _Dataset, links: list[tuple[int, int]], config: DataConfig, study: Study
+    dataset: Labelled, links: list[tuple[int, int]], config: DataConfig, study: Study
 ) -> list[str | None]:
-    use, seed = dataset.use, config.seed
+    role, seed = dataset.role, config.seed
     members = [
-        splits.Member(pair.id, row["signature"], pair.group, None if use.is_resplit else pair.split)
-        for pair, row in zip(dataset.pairs, dataset.decoded.rows, strict=True)
+        splits.Member(
+            pair.id, row["signature"], pair.group, None if role.is_resplit else pair.split
+        )
+        for pair, row in zip(dataset.pairs, dataset.store.rows, strict=True)
     ]
-    if use.label:
-        if use.is_resplit:
-            made = splits.assign(members, links, use.shares, seed)
-            return [use.label if split == "test" else None for split in made]
-        return [
-            use.label if use.config.name == "custom" or m.given == "test" else None for m in members
-        ]
+    if role.label:
+        if role.is_resplit:
+            made = splits.assign(members, links, role.shares, seed)
+            return [role.label if split == "test" else None for split in made]
+        return [role.label if role.dataset.is_own or m.given == "test" else None for m in members]
 
-    if use.config.name == "custom":
+    if role.dataset.is_own:
         chosen = splits.assign_and_remember(
-            members, links, use.shares, seed, study.splits_file(seed)
+            members, links, role.shares, seed, study.splits_file(seed)
         )
     else:
-        chosen = splits.assign(members, links, use.shares, seed)
+        chosen = splits.assign(members, links, role.shares, seed)
     if config.hold_out:
         chosen = splits.hold_out(members, links, chosen, config.hold_out, seed)
     if set(chosen) != {"test"} and not {"train", "val"} <= set(chosen):
@@ -151,7 +110,7 @@ def _split(
 
 
 def _write_stores(
-    datasets: list[_Dataset], images: list[_Image], hold_out: float, folder: Path
+    datasets: list[Labelled], images: list[_Image], hold_out: float, folder: Path
 ) -> None:
     tests = dict.fromkeys(image.split for image in images if image.split not in ("train", "val"))
     write_json(folder / "tests" / "index.json", list(tests))
@@ -163,37 +122,22 @@ def _write_stores(
             if image.dataset is dataset:
                 parent = folder / "tests" if image.split in tests else folder
                 parts[parent / str(image.split)].append(image.position)
-        dataset.decoded.divide(
-            parts, dataset=dataset.use.config.name, description=_describe(dataset, hold_out)
+        dataset.store.divide(
+            parts, dataset=dataset.role.config.name, description=dataset.description(hold_out)
         )
-
-
-def _describe(dataset: _Dataset, hold_out: float) -> str:
-    """What every score on this data is labelled with."""
-    use = dataset.use
-    title = catalogue.TITLES[use.config.name]
-    if use.is_resplit:
-        title += ", seeded split"
-    if hold_out and not use.label:
-        title += f", {hold_out:.0%} of training moved to validation"
-    if use.parts:
-        title += (
-            ", official files" if dataset.official_files else ", not verified as the official files"
-        )
-    return title
 
 
 def _manifest_row(image: _Image) -> dict[str, object]:
     pair, (height, width) = image.dataset.pairs[image.position], image.row["size"]
     return {
         "id": pair.id,
-        "dataset": image.dataset.use.config.name,
+        "dataset": image.dataset.role.config.name,
         "split": image.split,
         "group": pair.group,
         "height": height,
         "width": width,
         "lesion_fraction": round(
-            image.dataset.decoded.outline(image.position).area / (height * width), 6
+            image.dataset.store.outline(image.position).area / (height * width), 6
         ),
         "image": str(pair.image.path),
         "mask": str(pair.mask.path),
@@ -201,7 +145,7 @@ def _manifest_row(image: _Image) -> dict[str, object]:
 
 
 def _write_audit(
-    datasets: list[_Dataset], images: list[_Image], families: list[list[_Image]], folder: Path
+    datasets: list[Labelled], images: list[_Image], families: list[list[_Image]], folder: Path
 ) -> None:
     def crosses(family: list[_Image]) -> bool:
         return len({image.split for image in family}) > 1
@@ -227,7 +171,7 @@ def _write_audit(
     shown = [(number, image) for number, family in enumerate(families, 1) for image in family]
     tiles = [
         (
-            tile(image.dataset.decoded.pixels(image.position)),
+            tile(image.dataset.store.pixels(image.position)),
             f"{number}  {image.split}  {image.name}",
         )
         for number, image in shown[:_MOST_ON_SHEET]

@@ -1,19 +1,12 @@
-"""One file for each dataset."""
+"""One file for each dataset, and one entry here. Settings import this, so it needs no NumPy."""
 
-from dataclasses import dataclass
-
-from lesionseg.data.datasets.catalogue import TERMS, TITLES
-
-
-@dataclass(frozen=True)
-class Dataset:
-    title: str
-    terms: str
-    is_generated: bool
-    may_be_shared: bool  # whether its pixels and file names may leave the study
-
+from lesionseg.data.datasets import custom, generated, isic, ph2
 
 DATASETS = {
-    name: Dataset(title, TERMS[name], name == "demo", name not in ("custom", "ph2"))
-    for name, title in TITLES.items()
+    "demo": generated.GENERATED,
+    "isic2016": isic.ISIC_2016,
+    "isic2017": isic.ISIC_2017,
+    "isic2018": isic.ISIC_2018,
+    "ph2": ph2.PH2,
+    "custom": custom.CUSTOM,
 }

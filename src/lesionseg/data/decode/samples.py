@@ -7,7 +7,7 @@ from functools import partial
 from lesionseg.data.decode.images import Size, read_photograph, resize
 from lesionseg.data.decode.masks import looks_inverted, read_mask
 from lesionseg.data.duplicates import signature
-from lesionseg.data.pairing import Pair
+from lesionseg.data.pairs import Pair
 from lesionseg.data.store import Sample
 from lesionseg.errors import UserError
 from lesionseg.system.parallel import map_files

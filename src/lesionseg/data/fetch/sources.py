@@ -6,34 +6,34 @@ from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
 from lesionseg.data import names
-from lesionseg.data.config import Use
-from lesionseg.data.datasets import catalogue
+from lesionseg.data.config import DatasetRole
+from lesionseg.data.datasets import DATASETS
 from lesionseg.data.table import read_table
 from lesionseg.errors import UserError
 from lesionseg.study import Study
 
 
-def address_of(use: Use) -> str | None:
+def address_of(role: DatasetRole) -> str | None:
     """Where to download from, or None for a local source."""
-    source = use.config.source
+    source = role.config.source
     if source is None:
-        return f"{catalogue.ISIC_BUCKET}/{use.config.name.removeprefix('isic')}"
+        return role.dataset.address
     return source if "://" in source else None
 
 
-def published_archives(use: Use, address: str) -> list[str]:
-    """The names of ISIC's zips, if `address` is a folder of them. It need not allow listing."""
+def published_archives(role: DatasetRole, address: str) -> list[str]:
+    """The published archives, if `address` is a folder of them. It need not allow listing."""
     if names.is_archive(PurePosixPath(urlsplit(address).path)):
         return []
-    return [f"{name}.zip" for part in use.parts for name in (part.images, part.masks)]
+    return [archive.name for archive in role.archives]
 
 
-def list_local(use: Use, study: Study) -> tuple[Path, list[str]]:
+def list_local(role: DatasetRole, study: Study) -> tuple[Path, list[str]]:
     """A root folder, and the files below it that belong to the dataset."""
-    source = study.resolve(use.config.source or "")
+    source = study.resolve(role.config.source or "")
     if not source.exists():
         raise UserError(
-            f"{use.key}.source: {source} does not exist. A relative path starts at {study.root}."
+            f"{role.key}.source: {source} does not exist. A relative path starts at {study.root}."
         )
     if source.is_file():
         listed = _named_by(source) if names.is_table(source) else []
@@ -41,7 +41,7 @@ def list_local(use: Use, study: Study) -> tuple[Path, list[str]]:
     for made_by_us in (study.state, study.root / "data" / "prepared"):
         if made_by_us.resolve().is_relative_to(source.resolve()):
             raise UserError(
-                f"{use.key}.source: {source} also holds the study's own outputs. "
+                f"{role.key}.source: {source} also holds the study's own outputs. "
                 "Put the dataset in a folder of its own, such as data/photos."
             )
 
@@ -54,21 +54,19 @@ def list_local(use: Use, study: Study) -> tuple[Path, list[str]]:
         if (unpacked := names.without_archive_suffix(file)) == file
         or not (source / unpacked).is_dir()
     ]
-    return source, _of_parts(use, files) if use.parts else files
+    return source, _of_parts(role, files) if role.archives else files
 
 
-def _of_parts(use: Use, files: list[str]) -> list[str]:
+def _of_parts(role: DatasetRole, files: list[str]) -> list[str]:
     """Leave out other years and tasks, which often share a folder."""
-    wanted = {names.fold(name) for part in use.parts for name in (part.images, part.masks)}
+    wanted = {names.fold(archive.folder) for archive in role.archives}
+    known = {a.name for d in DATASETS.values() for part in d.parts for a in part.archives}
     found, chosen, other_archives = set(), [], []
     for file in files:
         if hits := wanted.intersection(names.fold(names.without_archive_suffix(file)).split("/")):
             found |= hits
             chosen.append(file)
-        elif (
-            names.is_archive(PurePosixPath(file))
-            and PurePosixPath(file).name not in catalogue.CHECKSUMS
-        ):
+        elif names.is_archive(PurePosixPath(file)) and PurePosixPath(file).name not in known:
             other_archives.append(file)
     return chosen if found == wanted else chosen + other_archives
 
@@ -97,19 +95,19 @@ def _named_by(table: Path) -> list[str]:
     return sorted(found)
 
 
-def listing(use: Use, study: Study) -> object:
+def listing(role: DatasetRole, study: Study) -> object:
     """A value that changes when the source does."""
-    if use.config.name == "demo":
+    if role.dataset.is_generated:
         return None
-    address = address_of(use)
+    address = address_of(role)
     if address is None:
-        root, files = list_local(use, study)
+        root, files = list_local(role, study)
         stats = (os.stat(f"{root}/{file}") for file in files)
         return [
             (file, stat.st_size, stat.st_mtime_ns) for file, stat in zip(files, stats, strict=True)
         ]
-    archives = published_archives(use, address)
-    if archives and (use.config.verify or use.config.source is None):
+    archives = published_archives(role, address)
+    if archives and (role.config.verify or role.config.source is None):
         return None  # their checksums fix their content
     from lesionseg.data.fetch.remote import list_remote  # boto3 and requests are slow to import
 
