@@ -22,6 +22,24 @@ class DatasetConfig(Section):
     split: Annotated[str, one_of("split", ("paper", "official", "random"))] = "paper"
     verify: bool = True
     checksums: dict[str, str] = {}
+    # These settle what one's own files leave open.
+    images: str | None = None
+    masks: str | None = None
+    columns: dict[str, str | None] = {}
+    lesion: tuple[str, ...] = ()
+    exif: Annotated[str, one_of("choice", ("apply", "ignore"))] | None = None
+    unpaired: Annotated[str, one_of("choice", ("refuse", "skip"))] = "refuse"
+
+    @field_validator("lesion", mode="before")
+    @classmethod
+    def _one_or_several(cls, lesion: object) -> object:
+        return lesion if isinstance(lesion, list | tuple) else [lesion]
+
+    @field_validator("columns")
+    @classmethod
+    def _known_columns(cls, columns: dict[str, str | None]) -> dict[str, str | None]:
+        check_names("column", columns, ("image", "mask", "group", "split"))
+        return columns
 
     @field_validator("source")
     @classmethod
@@ -108,7 +126,15 @@ class DatasetRole:
 class DataConfig(DatasetConfig):
     seed: int = Field(0, ge=0)
     hold_out: float = Field(0, ge=0, le=0.5)
+    folds: int | None = Field(None, ge=0)
     test_on: list[TestSetConfig] = []
+
+    @field_validator("folds", mode="before")
+    @classmethod
+    def _at_least_two(cls, folds: object) -> object:
+        if folds in (1, "1"):  # which `true` equals
+            raise ValueError(f"found {folds}. Give 2 or more folds, or 0 for none.")
+        return folds
 
     @field_validator("test_on")
     @classmethod

@@ -18,11 +18,11 @@ from lesionseg.system.terminal import say
 
 def download(config: DataConfig, study: Study, out: Path) -> None:
     with staged_folder(out, ("manifest.json", "generated")) as folder:
-        datasets = [_obtain(role, config.seed, study, folder) for role in config.roles]
+        datasets = [obtain(role, config.seed, study, folder) for role in config.roles]
         Listing(datasets=datasets).write(folder / "manifest.json")
 
 
-def _obtain(role: DatasetRole, seed: int, study: Study, out: Path) -> ListedDataset:
+def obtain(role: DatasetRole, seed: int, study: Study, out: Path) -> ListedDataset:
     recorded_root = None  # generated images lie beside the manifest
     if role.dataset.draw:
         root = out / "generated"
