@@ -12,9 +12,10 @@ from PIL import Image
 
 from lesionseg.data import names
 from lesionseg.data.decode.images import encode
+from lesionseg.data.predicted.stamp import MARK
 from lesionseg.errors import Problems, UserError
 from lesionseg.inference.bundle import Bundle
-from lesionseg.inference.predictor import MARK, Prediction, Predictor
+from lesionseg.inference.predictor import Prediction, Predictor
 from lesionseg.reporting.pictures import PREDICTED_COLOUR, draw_outline
 from lesionseg.system.files import staged_file, write_csv
 from lesionseg.system.parallel import map_files

@@ -1,0 +1,102 @@
+"""What a predicted folder remembers of each photograph, in a hidden folder beside the masks."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from lesionseg.data.predicted.stamp import Status, checksum, hash_of, read_stamp, status_of
+from lesionseg.errors import UserError
+from lesionseg.records import Record
+
+STATE = ".predictions"
+MASK, OVERLAY = "_segmentation.png", "_overlay.jpg"
+TABLE, LESIONS = "predictions.csv", "lesions.csv"
+
+
+class Entry(Record):
+    """One photograph's record, `.predictions/<stem>.json`."""
+
+    image: str  # as the user gave it
+    # From the predicted folder and from the root: one holds if both move, the other if one does.
+    places: tuple[str, str]
+    photograph: str  # its checksum
+    size: tuple[int, int]
+    predicted: str  # the hash of the model's outline
+    confidence: float
+    review: bool
+    mm_per_pixel: float | None = None
+    skipped: bool = False
+
+    def status(self, mask: bytes) -> Status:
+        """Knows an untouched mask even if some program has saved it again without its stamp."""
+        if read_stamp(mask):
+            return status_of(mask) or "corrected"
+        return "predicted" if hash_of(mask) == self.predicted else "corrected"
+
+    def find_photograph(self, folder: Path) -> tuple[Path, bytes]:
+        """Where it now lies, and its content."""
+        paths = [Path(os.path.normpath(folder.resolve() / place)) for place in self.places]
+        for path in filter(Path.is_file, dict.fromkeys(paths)):
+            if path.stat().st_size == int(self.photograph.partition("-")[0] or "-1", 16):
+                content = path.read_bytes()
+                if checksum(content) == self.photograph:
+                    return path, content
+        raise UserError(
+            f"{paths[-1]} has moved or changed since it was outlined. If it has moved, run "
+            f"`lesionseg predict` on its new folder with --out {folder}. That keeps each decision."
+        )
+
+
+@dataclass(frozen=True)
+class Outlined:
+    stem: str  # the mask's path in the folder, less MASK
+    mask: Path
+    status: Status
+    entry: Entry
+
+
+def is_predicted_folder(folder: Path) -> bool:
+    return (folder / STATE).is_dir()
+
+
+def stems(folder: Path) -> list[str]:
+    records = folder / STATE / "records"
+    found = (
+        Path(parent, name).relative_to(records).as_posix().removesuffix(".json")
+        for parent, _, files in os.walk(records)
+        for name in files
+        if name.endswith(".json")
+    )
+    return sorted(found)
+
+
+def record_path(folder: Path, stem: str, suffix: str = ".json") -> Path:
+    return folder / STATE / "records" / f"{stem}{suffix}"
+
+
+def read_entry(folder: Path, stem: str) -> Entry | None:
+    try:
+        return Entry.model_validate_json(record_path(folder, stem).read_bytes())
+    except (FileNotFoundError, NotADirectoryError, ValidationError):
+        return None  # its mask's stamp still guards it, and `predict` writes the record again
+
+
+def read_folder(folder: Path) -> Iterator[Outlined]:
+    """Each mask that `predict` wrote here and that is still here, as it now stands."""
+    for stem in stems(folder):
+        mask = folder / f"{stem}{MASK}"
+        if (entry := read_entry(folder, stem)) and mask.is_file():
+            yield Outlined(stem, mask, entry.status(mask.read_bytes()), entry)
+
+
+def reviewed_pairs(folder: Path, problems: list[str]) -> Iterator[tuple[Path, Outlined]]:
+    """Each photograph whose outline a person has accepted or corrected, with that outline."""
+    for outlined in read_folder(folder):
+        if outlined.status != "predicted":
+            try:
+                yield outlined.entry.find_photograph(folder)[0], outlined
+            except UserError as error:
+                problems.append(str(error))
