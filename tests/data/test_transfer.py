@@ -12,6 +12,7 @@ import pytest
 from lesionseg.data.fetch import remote
 from lesionseg.data.fetch.transfer import download
 from lesionseg.errors import UserError
+from lesionseg.system import retries
 from tests.support import files_below, read_json, run_steps, write_pairs, write_params, zipped
 
 CONTENT = np.random.default_rng(0).bytes(1_000_000)
@@ -63,13 +64,12 @@ def server(monkeypatch):
         server.running.set()
         server.address = f"http://127.0.0.1:{server.server_port}/lesions.zip"
         monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{server.server_port}")
-        monkeypatch.setattr(remote, "_WAITS", (0, 0, 0))
-        remote._s3_client.cache_clear()
+        monkeypatch.setenv("AWS_MAX_ATTEMPTS", "1")
+        monkeypatch.setattr(retries, "_WAITS", (0, 0, 0))
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield server
         server.running.set()
         server.shutdown()
-    remote._s3_client.cache_clear()
 
 
 @pytest.fixture(params=["http", "s3"])

@@ -1,15 +1,20 @@
-"""A copy of a study's lasting state under an S3 prefix, for steps whose disk does not last."""
+"""A copy of a study's lasting state under an S3 prefix, for steps whose disk does not last.
 
-from collections.abc import Iterator
+boto3 moves the bytes. s3fs could copy whole folders, but it is a second client with its own rules
+for endpoints and credentials, and it downloads in place, where a kill leaves half a file.
+"""
+
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from lesionseg.errors import UserError
 from lesionseg.system.files import exclusive, hash_json, staged_file
 from lesionseg.system.terminal import say
+
+if TYPE_CHECKING:  # boto3 is slow to import, and most studies are local
+    from lesionseg.system.s3 import Bucket
 
 
 class Mirror:
@@ -21,40 +26,36 @@ class Mirror:
         self._upload: Future[None] | None = None
 
     @cached_property
-    def _bucket(self) -> Any:
-        return _locate(str(self._prefix))[0]
+    def _bucket(self) -> "Bucket":
+        from lesionseg.system.s3 import Bucket
+
+        return Bucket(str(self._prefix))
 
     def _key(self, path: Path) -> str:
-        start = str(self._prefix).removeprefix("s3://").partition("/")[2].strip("/")
-        return f"{start}/{path.relative_to(self._root).as_posix()}".lstrip("/")
+        return f"{self._bucket.key.strip('/')}/{path.relative_to(self._root).as_posix()}".strip("/")
 
-    def _objects(self, path: Path) -> dict[Path, Any]:
-        key = self._key(path)
-        return {
-            path / item.key.removeprefix(key).lstrip("/"): item
-            for item in self._bucket.objects.filter(Prefix=key)
-            if (item.key == key or item.key.startswith(f"{key}/"))
-            and not item.key.endswith("/")
-            and ".." not in item.key.split("/")
-        }
+    def _keys(self, path: Path) -> list[str]:
+        if not self._prefix:
+            return []
+        start = self._key(path)
+        keys = (item["Key"] for item in self._bucket.objects(start))
+        return [k for k in keys if f"{k}/".startswith(f"{start}/") and ".." not in k.split("/")]
 
     def restore(self, path: Path) -> None:
-        if self._prefix:
-            with _plain_errors(self._prefix):
-                for file, item in self._objects(path).items():
-                    with staged_file(file) as partial:
-                        self._bucket.download_file(item.key, str(partial))
+        for key in self._keys(path):
+            _download(self._bucket, key, path / key.removeprefix(self._key(path)).lstrip("/"))
 
     def keep(self, *paths: Path) -> None:
         """Upload in the order given. A file appears whole or not at all."""
-        if self._prefix:
-            with _plain_errors(self._prefix):
-                for path in paths:
-                    for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
-                        if file.is_file():
-                            # By handle, because the next checkpoint may replace it meanwhile.
-                            with file.open("rb") as content:
-                                self._bucket.upload_fileobj(content, self._key(file))
+
+        def upload(file: Path) -> None:
+            # By handle, because the next checkpoint may replace it meanwhile.
+            with file.open("rb") as content:
+                self._bucket.client.upload_fileobj(content, self._bucket.name, self._key(file))
+
+        for path in paths if self._prefix else ():
+            for file in filter(Path.is_file, [path, *sorted(path.rglob("*"))]):
+                self._bucket.ask(upload, file)
 
     def keep_soon(self, path: Path) -> None:
         """Upload in the background, unless the last upload is still going. It never raises."""
@@ -72,38 +73,26 @@ class Mirror:
         """Delete a file, here and there."""
         if self._upload:
             self._upload.result()
-        if self._prefix:
-            with _plain_errors(self._prefix):
-                for item in self._objects(path).values():
-                    item.delete()
+        for key in self._keys(path):
+            self._bucket.ask(self._bucket.client.delete_object, Bucket=self._bucket.name, Key=key)
         path.unlink(missing_ok=True)
 
 
 def fetch_file(address: str, cache: Path) -> Path:
     """A local copy of the object at an s3:// address, fetched again whenever that changes."""
-    with _plain_errors(address):
-        bucket, key = _locate(address)
-        item = bucket.Object(key)
-        file = cache / hash_json([address, item.e_tag])[:16] / Path(key).name
+    from lesionseg.system import s3
+
+    def fetch(bucket: s3.Bucket) -> Path:
+        head = bucket.ask(bucket.client.head_object, Bucket=bucket.name, Key=bucket.key)
+        file = cache / hash_json([address, head["ETag"]])[:16] / Path(bucket.key).name
         if not file.exists():
-            with exclusive(file, wait=True), staged_file(file) as partial:
-                item.download_file(str(partial))
-    return file
+            with exclusive(file, wait=True):
+                _download(bucket, bucket.key, file)
+        return file
+
+    return s3.read(address, fetch)
 
 
-def _locate(address: str) -> tuple[Any, str]:
-    import boto3  # slow to import, and most studies are local
-
-    bucket, _, key = address.removeprefix("s3://").partition("/")
-    return boto3.resource("s3").Bucket(bucket), key
-
-
-@contextmanager
-def _plain_errors(address: str) -> Iterator[None]:
-    from boto3.exceptions import Boto3Error
-    from botocore.exceptions import BotoCoreError, ClientError
-
-    try:
-        yield
-    except (Boto3Error, BotoCoreError, ClientError) as error:
-        raise UserError(f"{address}: {error}. Check the address and the AWS settings.") from None
+def _download(bucket: "Bucket", key: str, file: Path) -> None:
+    with staged_file(file) as partial:
+        bucket.ask(bucket.client.download_file, bucket.name, key, str(partial))

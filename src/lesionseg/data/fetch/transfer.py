@@ -8,9 +8,10 @@ from pathlib import Path
 
 from rich.progress import DownloadColumn, TransferSpeedColumn
 
-from lesionseg.data.fetch.remote import CONNECTIONS, Interrupted, RemoteFile, with_retries
+from lesionseg.data.fetch.remote import RemoteFile
 from lesionseg.errors import UserError
 from lesionseg.system.files import hash_json, require_space
+from lesionseg.system.retries import CONNECTIONS, Interrupted, with_retries
 from lesionseg.system.terminal import progress, say
 
 
