@@ -13,6 +13,7 @@ from lesionseg.data.fetch import remote
 from lesionseg.data.fetch.transfer import download
 from lesionseg.errors import UserError
 from lesionseg.system import retries
+from lesionseg.system.s3 import Bucket
 from tests.support import files_below, read_json, run_steps, write_pairs, write_params, zipped
 
 CONTENT = np.random.default_rng(0).bytes(1_000_000)
@@ -159,3 +160,23 @@ def test_a_killed_download_resumes_and_a_finished_one_is_kept(server, tmp_path):
     run_steps(tmp_path, "download", "prepare")
     assert len(server.offsets) == requests + 1  # it only asks whether the file has changed
     assert sum(read_json(tmp_path / "data/prepared/audit.json")["counts"].values()) == 30
+
+
+@pytest.mark.parametrize("variable", ["AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3", "AWS_CONFIG_FILE"])
+def test_a_clusters_own_s3_is_not_taken_for_the_publishers(variable, monkeypatch, tmp_path):
+    """It only makes the clients, and sends nothing."""
+    own = "http://127.0.0.1:8"
+    (tmp_path / "config").write_text(f"[default]\nendpoint_url = {own}\n")
+    for name in ("LESIONSEG_PUBLIC_S3_URL", "AWS_ENDPOINT_URL"):
+        monkeypatch.delenv(name)
+    monkeypatch.setenv(variable, str(tmp_path / "config") if "FILE" in variable else own)
+    monkeypatch.setenv("AWS_DEFAULT_REGION", "minio")
+    assert Bucket("s3://isic-archive/a").client.meta.endpoint_url == "https://s3.amazonaws.com"
+    assert Bucket("s3://lab/a").client.meta.endpoint_url == own
+
+
+def test_a_mirror_of_the_publishers_bucket_is_used_when_named(server, monkeypatch, tmp_path):
+    monkeypatch.setenv("LESIONSEG_PUBLIC_S3_URL", os.environ["AWS_ENDPOINT_URL"])
+    monkeypatch.setenv("AWS_ENDPOINT_URL", "http://127.0.0.1:9")
+    download(remote.list_remote("s3://isic-archive/lesions.zip", []), tmp_path)
+    assert (tmp_path / "lesions.zip").read_bytes() == CONTENT

@@ -23,7 +23,7 @@ from lesionseg.system.retries import (
     with_retries,
 )
 
-_PUBLISHERS = ("isic-archive",)
+_PUBLISHERS = {"isic-archive": "us-east-1"}  # public buckets, and their regions
 
 
 class Bucket:
@@ -44,6 +44,9 @@ class Bucket:
                 connect_timeout=TIMEOUT_SECONDS,
                 read_timeout=TIMEOUT_SECONDS,
                 retries={"mode": "standard"},
+                # AWS_ENDPOINT_URL and the region describe the user's own S3, not a publisher's.
+                ignore_configured_endpoint_urls=is_public or None,
+                region_name=_PUBLISHERS.get(self.name),
             )
             mirror = os.environ.get("LESIONSEG_PUBLIC_S3_URL") if is_public else None
             self.client = boto3.Session(botocore_session=session).client(
