@@ -31,11 +31,7 @@ _LIBRARIES = ("mlflow", "sqlalchemy", "sqlite3", "alembic", "requests", "boto3",
 class Connection:
     def __init__(self, config: TrackingConfig, study: Study) -> None:
         self.config, self.study = config, study
-        uri = (
-            config.uri
-            or os.environ.get("MLFLOW_TRACKING_URI")
-            or f"{SCHEME}{study.state / 'mlflow.db'}"
-        )
+        uri = config.chosen_uri or f"{SCHEME}{study.state / 'mlflow.db'}"
         self.database = study.resolve(uri.removeprefix(SCHEME)) if uri.startswith(SCHEME) else None
         self.uri = f"{SCHEME}{self.database}" if self.database else uri
 

@@ -1,11 +1,13 @@
 """The `tracking` and `register` sections of params.yaml."""
 
+import os
 from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator
 
+from lesionseg.data.datasets import DATASETS
 from lesionseg.schema import Section
-from lesionseg.system.secrets import secret_in
+from lesionseg.system.secrets import secret_in, shown
 
 
 class TrackingConfig(Section):
@@ -27,10 +29,20 @@ class TrackingConfig(Section):
             )
         return uri
 
+    @property
+    def chosen_uri(self) -> str | None:
+        """None stands for the study's own store."""
+        return self.uri or os.environ.get("MLFLOW_TRACKING_URI") or None
+
+    @property
+    def address(self) -> str | None:
+        """The same without any credentials."""
+        return self.chosen_uri and shown(self.chosen_uri)
+
 
 class RegisterConfig(Section):
     name: str = Field("lesionseg", pattern=r"^[A-Za-z0-9][A-Za-z0-9_. -]*$")
 
     def name_for(self, dataset: str) -> str:
         """A model that has only seen generated images must never stand in for a real one."""
-        return f"{self.name}-demo" if dataset == "demo" else self.name
+        return f"{self.name}-demo" if DATASETS[dataset].is_generated else self.name
