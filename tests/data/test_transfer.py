@@ -171,7 +171,8 @@ def test_a_clusters_own_s3_is_not_taken_for_the_publishers(variable, monkeypatch
         monkeypatch.delenv(name)
     monkeypatch.setenv(variable, str(tmp_path / "config") if "FILE" in variable else own)
     monkeypatch.setenv("AWS_DEFAULT_REGION", "minio")
-    assert Bucket("s3://isic-archive/a").client.meta.endpoint_url == "https://s3.amazonaws.com"
+    publishers = Bucket("s3://isic-archive/a").client.meta.endpoint_url
+    assert publishers == "https://s3.us-east-1.amazonaws.com"
     assert Bucket("s3://lab/a").client.meta.endpoint_url == own
 
 
