@@ -56,6 +56,9 @@ def write_pairs(folder, count, image="images/{}.jpg", mask="masks/{}.png", first
 
 
 def write_params(folder, **sections):
+    """Without cross-validation, which trains six times. `folds: None` asks for the default."""
+    if sections.get("data", {}).get("name") == "custom":
+        sections["data"] = {"folds": 0} | sections["data"]
     folder.mkdir(exist_ok=True)
     (folder / "params.yaml").write_text(json.dumps(sections, default=str))
 

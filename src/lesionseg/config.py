@@ -11,8 +11,10 @@ from lesionseg.errors import Problems, UserError
 from lesionseg.evaluation.config import EvaluateConfig, PromoteConfig
 from lesionseg.models.config import ModelConfig
 from lesionseg.schema import Section
+from lesionseg.study import Study
 from lesionseg.tracking.config import RegisterConfig, TrackingConfig
-from lesionseg.training.config import EVALUATION, TrainConfig, settings_of_network
+from lesionseg.training.config import TrainConfig
+from lesionseg.training.recipes import EVALUATION, RECIPES, settings_of_network
 
 SectionType = TypeVar("SectionType", bound=Section)
 
@@ -55,8 +57,28 @@ class Params(Section):
             )
         return self
 
+    @model_validator(mode="after")
+    def _named_weights_are_used(self) -> "Params":
+        weights = self.train.pretrained
+        if weights in (True, False, "paper") or self.train.start_from:
+            return self
+        if self.model.is_file:
+            raise ValueError(
+                f"train.pretrained names weights, but {self.model.name} loads its own. Set it to "
+                "true or false, and hand the file to its build() through model.options."
+            )
+        if self.model.network.weights is None:
+            raise ValueError(
+                f"train.pretrained names weights, but {self.model.name} has no pretrained encoder. "
+                "Set it to null. To go on from a trained model, use train.start_from."
+            )
+        return self
 
-def _with_defaults(values: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
+
+def _with_defaults(values: Any, defaults: dict[str, Any]) -> dict[str, Any]:
+    values = values or {}
+    if not isinstance(values, dict):
+        raise UserError(f"The settings hold {values!r} where a section of keys belongs.")
     return values | {key: value for key, value in defaults.items() if values.get(key) is None}
 
 
@@ -86,7 +108,36 @@ def validated(section: type[SectionType], values: Any, where: object) -> Section
 
 
 def read_params(path: Path) -> Params:
-    return validated(Params, read_yaml(path), path)
+    return load_params(read_yaml(path), Study.of(path), path)
+
+
+def load_params(values: Any, study: Study, where: object) -> Params:
+    """A fine-tuned model takes whatever is left unset from its parent."""
+    train = values.get("train") if isinstance(values, dict) else None
+    if not (isinstance(train, dict) and train.get("start_from")):
+        return validated(Params, values, where)
+    from lesionseg.steps.open_model import open_model
+
+    # First the two keys that lead to the parent. The others can be judged only beside it.
+    leads = {"train": {"start_from": train["start_from"]}, "tracking": values.get("tracking")}
+    way = validated(Params, leads, where)
+    parent = open_model(str(way.train.start_from), study, way.tracking).manifest
+    model = _with_defaults(values.get("model"), {"name": parent.model.name})
+    if Path(str(model["name"])).name != Path(parent.model.name).name:
+        raise UserError(
+            f"{where}: train.start_from is a {parent.model.name}, and model.name is "
+            f"{model['name']}. Set model.name to null, and it follows the parent."
+        )
+    model["options"] = _with_defaults(model.get("options"), parent.model.options)
+    recipe = parent.training.train
+    train = _with_defaults(train, {"recipe": "fine-tune", "size": recipe.size})
+    members = RECIPES.get(str(train["recipe"]), {}).get("members", 1)
+    inherited = {
+        "model": model,
+        "train": _with_defaults(train, {"members": max(members, recipe.members)}),
+        "evaluate": _with_defaults(values.get("evaluate"), {"flips": parent.flips or None}),
+    }
+    return validated(Params, values | inherited, where)
 
 
 def _explain(error: Any) -> str:

@@ -80,6 +80,8 @@ class TrainingRecord(Record):
     best_epochs: list[int] = []
     seconds: float = 0
     weights_hash: str = ""
+    inherited: int = 0  # how many rows at the start of seen.json come from the parent
+    parent_jaccards: list[float] = []  # the parent's score on each validation image
 
 
 class EvaluationRecord(Record):
@@ -134,5 +136,6 @@ class Manifest(Record):
     verification: Verification | None = None
     training: TrainingRecord
     encoder_licence: str | None
+    graph_reads_weights: bool = False  # whether model.onnx needs the weights' file beside it
     files: dict[str, str] = {}  # each file's SHA-256
     hash: str = ""  # of all the above

@@ -107,8 +107,8 @@ def test_an_ensemble_resumes_in_its_second_member(study, tmp_path):
     params, epochs = read_params(study / "params.yaml"), []
 
     def stop_once(record, status="RUNNING", *_):
-        if status == "RUNNING" and record["history"]:
-            epochs.append(len(record["history"]))
+        if status == "RUNNING" and record.history:
+            epochs.append(len(record.history))
             if epochs[-1] == 3:
                 raise KeyboardInterrupt
 

@@ -50,7 +50,7 @@ def test_config_data_and_code_each_make_another_run(tmp_path, monkeypatch):
     keys = []
 
     def note_key_and_stop(record, *_):
-        keys.append(record["key"])
+        keys.append(record.key)
         raise KeyboardInterrupt
 
     def start(**changes):

@@ -18,6 +18,8 @@ from tests.support import (
 TORCHRUN = ["torchrun", "--nproc-per-node=2", "--local-addr=127.0.0.1", "--rdzv-backend=c10d"]
 TORCHRUN += ["--rdzv-endpoint=127.0.0.1:0"]
 
+# BN is synchronised on GPUs alone.
+WITHOUT_BN = SMALL_NETWORK.replace("nn.BatchNorm2d(8)", "nn.GroupNorm(2, 8)")
 # In float64, so that rounding hides nothing. Five images make the two shares unequal.
 ONE_UPDATE = """
 import copy, torch
@@ -39,7 +41,7 @@ def update(model, world):
 
 torch.manual_seed(0)
 hardware, pixels = Hardware.choose("cpu", "fp32"), torch.randint(256, (5, 64, 64, 3))
-model = build(ModelConfig(name="res-cdd-net")).double()
+model = build(ModelConfig(name="net.py")).double()
 alone = update(copy.deepcopy(model), ALONE)
 with World.joined(hardware) as world:
     torch.testing.assert_close(update(model, world), alone, rtol=1e-4, atol=1e-5)
@@ -47,14 +49,15 @@ with World.joined(hardware) as world:
 """
 
 
-def test_res_cdd_nets_update_matches_one_processs(tmp_path):
+def test_an_update_matches_that_of_one_process(tmp_path):
+    (tmp_path / "net.py").write_text(WITHOUT_BN)
     (tmp_path / "update.py").write_text(ONE_UPDATE)
     assert shell(tmp_path, *TORCHRUN, "update.py").count("matched in a world of") == 2
 
 
-def test_a_team_trains_and_scores_as_one_process_does_and_later_steps_accept_it(tmp_path):
+def test_two_processes_train_and_score_as_one_does_and_later_steps_accept_it(tmp_path):
     write_pairs(tmp_path / "photos", 20)  # three are for validation, so one process has two
-    (tmp_path / "net.py").write_text(SMALL_NETWORK)
+    (tmp_path / "net.py").write_text(WITHOUT_BN)
     write_params(
         tmp_path,
         data={"name": "custom", "source": "photos"},
@@ -65,14 +68,14 @@ def test_a_team_trains_and_scores_as_one_process_does_and_later_steps_accept_it(
     job = ["--module", "lesionseg", "train-job", "--state", tmp_path]
     assert "with 2 x" in shell(tmp_path, *TORCHRUN, *job)
 
-    (world,), alone = (tmp_path / "trained").glob("[!.]*"), tmp_path / "outputs/train"
+    (shared,), alone = (tmp_path / "trained").glob("[!.]*"), tmp_path / "outputs/train"
     torch.testing.assert_close(
-        *(load_file(folder / "weights.safetensors") for folder in (world, alone)),
+        *(load_file(folder / "weights.safetensors") for folder in (shared, alone)),
         rtol=1e-3,
         atol=1e-4,
     )
-    for ours, theirs in zip(*(read_csv(f / "history.csv") for f in (world, alone)), strict=True):
+    for ours, theirs in zip(*(read_csv(f / "history.csv") for f in (shared, alone)), strict=True):
         for name in ("train_loss", "train_jaccard", "val_jaccard"):
             assert float(ours[name]) == pytest.approx(float(theirs[name]), abs=5e-4)
-    lesionseg(tmp_path, "evaluate", "--trained", world)
+    lesionseg(tmp_path, "evaluate", "--trained", shared)
     assert (tmp_path / "outputs/evaluate/metrics.json").exists()

@@ -1,8 +1,7 @@
 """Choosing the probability above which a pixel is lesion."""
 
-from collections.abc import Iterable, Sequence
-
 import numpy as np
+from numpy.typing import ArrayLike
 
 NEUTRAL = 0.5
 # Of equal scores the first wins, which is the nearest to neutral.
@@ -11,9 +10,9 @@ CANDIDATES = sorted((step / 20 for step in range(1, 20)), key=lambda value: abs(
 FEWEST_IMAGES = 50
 
 
-def best_threshold(jaccards: Iterable[Sequence[float]]) -> float:
+def best_threshold(jaccards: ArrayLike) -> float:
     """`jaccards` has a row for each validation image, with its score at each of the candidates."""
-    rows = list(jaccards)
+    rows = np.asarray(jaccards)
     if len(rows) < FEWEST_IMAGES:
         return NEUTRAL
     return CANDIDATES[int(np.mean(rows, axis=0).argmax())]

@@ -75,6 +75,8 @@ class Bundle:
         path = self.folder / name
         if not path.is_file() or hash_file(path) != self.manifest.files[name]:
             raise UserError(f"{path} is missing or damaged. Copy or export the bundle again.")
+        if name == GRAPH and self.manifest.graph_reads_weights:
+            self.file(WEIGHTS)
         return path
 
 

@@ -18,8 +18,8 @@ from lesionseg.system.devices import Hardware
 def predict_logits(
     model: torch.nn.Module, store: Store, hardware: Hardware, positions: Sequence[int] | None = None
 ) -> Iterator[NDArray[np.float32]]:
-    """Yield each image's logits."""
-    model.eval().to(hardware.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    """Yield each image's logits. `hardware.place` must have moved the model."""
+    model.eval()
     batch_size = 32 if hardware.on_gpu else 8
     positions = range(len(store)) if positions is None else positions
     is_fp32_cpu = not hardware.on_gpu and hardware.precision == "fp32"

@@ -79,6 +79,8 @@ class OnnxRuntime:
         import onnxruntime
 
         onnxruntime.disable_telemetry_events()
+        if provider.startswith("CUDA"):  # it does not look among the libraries that pip installs
+            onnxruntime.preload_dlls()
         self.description = f"ONNX Runtime, {provider}, fp32"
         # TF32 is a reduced precision too, and export has not measured it.
         options = {"use_tf32": 0} if provider.startswith("CUDA") else {}

@@ -45,6 +45,7 @@ def _ours(module: str, builder: str, **details: Any) -> Network:
 
 
 NETWORKS = {
+    "atto-fpn": _ours("convnext_fpn", "AttoFPN", weights="convnext_atto.d2_in1k"),
     "convnext-fpn": _ours("convnext_fpn", "ConvNeXtFPN", weights="convnext_tiny.fb_in22k"),
     "res-cdd-net": _ours(
         "res_cdd_net",

@@ -8,13 +8,16 @@ from importlib import import_module
 from pathlib import Path
 
 import torch
-from safetensors.torch import load_file, save
+from safetensors import safe_open
+from safetensors.torch import save
 from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 from torch import Tensor, nn
 
 from lesionseg.errors import UserError
 from lesionseg.models.averaging import Ensemble, Flipped
 from lesionseg.models.config import ModelConfig
+
+State = dict[str, Tensor]
 
 
 class Segmenter(nn.Module):
@@ -26,9 +29,10 @@ class Segmenter(nn.Module):
     mean: Tensor
     deviation: Tensor
 
-    def __init__(self, network: nn.Module) -> None:
+    def __init__(self, network: nn.Module, *, is_static: bool = False) -> None:
+        """`is_static` promises the same kernels at every step, with no wait for the GPU."""
         super().__init__()
-        self.network = network
+        self.network, self.is_static = network, is_static
         expected = getattr(getattr(network, "encoder", None), "pretrained_cfg", {})
         self.register_buffer(
             "mean", 255 * torch.tensor(expected.get("mean", IMAGENET_DEFAULT_MEAN))
@@ -56,7 +60,8 @@ def build(config: ModelConfig, encoder_weights: str | Path | None = None) -> Seg
     if config.is_file:
         return Segmenter(_from_file(config, pretrained=encoder_weights is not None))
     weights = {"encoder_weights": encoder_weights} if row.weights else {}
-    return Segmenter(getattr(import_module(row.module), row.builder)(**weights, **config.options))
+    builder = getattr(import_module(row.module), row.builder)
+    return Segmenter(builder(**weights, **config.options), is_static=True)
 
 
 def _from_file(config: ModelConfig, pretrained: bool) -> nn.Module:
@@ -71,30 +76,50 @@ def _from_file(config: ModelConfig, pretrained: bool) -> nn.Module:
     return builder(pretrained=pretrained, **config.options)  # type: ignore[misc]
 
 
-def save_weights(members: Sequence[dict[str, Tensor]], path: Path) -> None:
-    """The names of an ensemble's further members start with `1/`, `2/` and so on."""
+def save_weights(
+    members: Sequence[State], path: Path, folds: Sequence[Sequence[State]] = ()
+) -> None:
+    """An ensemble's further members start with `1/`, `2/` and so on, and folds with `fold0:`."""
+    models = {"": members} | {f"fold{number}:": fold for number, fold in enumerate(folds)}
     tensors = {
-        f"{number}/{name}" if number else name: tensor.contiguous()
-        for number, state in enumerate(members)
+        model + (f"{number}/{name}" if number else name): tensor.contiguous()
+        for model, states in models.items()
+        for number, state in enumerate(states)
         for name, tensor in state.items()
     }
     path.write_bytes(save(tensors))  # so that a full disk is an OSError
 
 
-def load_members(config: ModelConfig, path: Path) -> list[Segmenter]:
-    states: dict[int, dict[str, Tensor]] = defaultdict(dict)
-    for key, tensor in load_file(path).items():
-        prefix, _, name = key.rpartition("/")
-        states[int(prefix or 0)][name] = tensor
-    members = [build(config) for _ in states]
-    for number, member in enumerate(members):
-        member.load_state_dict(states[number])
+def read_weights(path: Path, fold: int | None = None) -> list[State]:
+    """Each member's, of the model that ships or of the one that held out this fold."""
+    states: dict[int, State] = defaultdict(dict)
+    with safe_open(path, "pt") as file:
+        for key in file.keys():  # noqa: SIM118  (it is no dict)
+            model, _, rest = key.rpartition(":")
+            if model == ("" if fold is None else f"fold{fold}"):
+                member, _, name = rest.rpartition("/")
+                states[int(member or 0)][name] = file.get_tensor(key)
+    return [states[number] for number in sorted(states)]
+
+
+def halved(state: State) -> State:
+    """Kernels and matrices in half precision. The rest is small, and may need its range."""
+    return {name: t.half() if t.ndim > 1 else t for name, t in state.items()}
+
+
+def load_members(config: ModelConfig, path: Path, fold: int | None = None) -> list[Segmenter]:
+    members = []
+    for state in read_weights(path, fold):
+        members.append(build(config))
+        members[-1].load_state_dict(state)
     return members
 
 
-def load(config: ModelConfig, path: Path, flips: bool = False) -> Segmenter:
+def load(
+    config: ModelConfig, path: Path, flips: bool = False, fold: int | None = None
+) -> Segmenter:
     """The model that predicts: the mean of its members, and with `flips` of four views."""
-    model, *others = load_members(config, path)
+    model, *others = load_members(config, path, fold)
     if others:
         model.network = Ensemble(member.network for member in (model, *others))
     if flips:

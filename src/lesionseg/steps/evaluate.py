@@ -1,38 +1,47 @@
 """Step 4: score the trained network per image, at each mask's own size."""
 
-from collections.abc import Callable, Iterator, Sequence
-from itertools import starmap
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from statistics import fmean
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
-from lesionseg.data.decode.images import encode
 from lesionseg.data.decode.rle import RLE
 from lesionseg.data.duplicates import leaked
-from lesionseg.data.store import Store
+from lesionseg.data.store import Store, training_data_hash
+from lesionseg.data.subset import validation_images
 from lesionseg.evaluation.config import EvaluateConfig
-from lesionseg.evaluation.statistics import summarise
+from lesionseg.evaluation.statistics import paired_difference
 from lesionseg.evaluation.threshold import CANDIDATES, best_threshold
 from lesionseg.inference import bundle as layout
 from lesionseg.inference.fusion import fused
 from lesionseg.inference.logits import predict_logits
-from lesionseg.inference.postprocess import confidence, to_mask
+from lesionseg.inference.postprocess import logit
 from lesionseg.inference.scoring import score_logits
-from lesionseg.records import EvaluationRecord
-from lesionseg.reporting.pictures import LEGEND, overlay, save_sheet
+from lesionseg.inference.split_scores import Row, SplitScores, sentence
+from lesionseg.records import EvaluationRecord, Metrics, TrainingRecord
 from lesionseg.steps.trained import load_trained, read_training
 from lesionseg.system.devices import Hardware
 from lesionseg.system.files import read_json, read_output, staged_folder, write_csv, write_json
-from lesionseg.system.terminal import progress, say
+from lesionseg.system.terminal import say
 
 _OUTPUTS = ("metrics.json", "per_image.csv", "record.json", "overlays")
-_CASES_PER_SHEET = 8
 
-Row = dict[str, Any]
-Predict = Callable[[Store, Sequence[int]], Iterator[NDArray[np.float32]]]
+Logits = NDArray[np.float32]
+Predict = Callable[[Store, Sequence[int]], Iterator[Logits]]
+
+
+@dataclass(frozen=True)
+class _Validation:
+    """The validation images' logits, with what the scores need to know of how they were made."""
+
+    store: Store
+    logits: list[Logits]
+    seen: list[Row]  # by the weights that made them
+    parent_jaccards: list[float] = field(default_factory=list)
+    folds: NDArray[np.int64] | None = None  # the one that held out each image
 
 
 def evaluate(
@@ -48,21 +57,32 @@ def evaluate(
     `validation` is where to choose the threshold, if `prepared` holds only test images.
     """
     training = read_training(trained)
-    model = fused(load_trained(trained, training, config.flips))
     # Full precision, so that the score is that of the exported model on any machine.
     hardware = Hardware.choose("cpu" if training.train.device == "cpu" else "auto", "fp32")
 
-    def predict(store: Store, positions: Sequence[int]) -> Iterator[NDArray[np.float32]]:
-        store.require_size(training.train.size)
-        return predict_logits(model, store, hardware, positions)
+    def predictor(fold: int | None) -> Predict:
+        model = hardware.place(fused(load_trained(trained, training, config.flips, fold)))
+
+        def predict(store: Store, positions: Sequence[int]) -> Iterator[Logits]:
+            store.require_size(training.train.size)
+            return predict_logits(model, store, hardware, positions)
+
+        return predict
 
     with staged_folder(out, _OUTPUTS) as folder:
-        seen = read_json(trained / layout.SEEN)
-        threshold = config.threshold
+        seen, predict = read_json(trained / layout.SEEN), predictor(None)
+        home = validation.parent if validation else prepared
+        has_val = (prepared / "val" / "index.json").exists()
+        threshold, val = config.threshold, None
+        if has_val or threshold == "auto":
+            val = _predict_validation(training, home, seen, predict, predictor)
         if threshold == "auto":
-            threshold = _choose_threshold(predict, Store(validation or prepared / "val"))
+            assert val is not None
+            threshold = _choose_threshold(val)
             say(f"The threshold is {threshold}.")
-        stores = write_scores(predict, threshold, seen, prepared, folder, examples)
+        stores = write_scores(
+            predict, threshold, seen, prepared, folder, examples, val if has_val else None
+        )
         EvaluationRecord(
             training=training.key,
             weights_hash=training.weights_hash,
@@ -73,107 +93,125 @@ def evaluate(
         ).write(folder / "record.json")
 
 
-def _choose_threshold(predict: Predict, validation: Store) -> float:
-    """At the network's own size, which is quick and close enough to rank thresholds."""
+def _predict_validation(
+    training: TrainingRecord,
+    prepared: Path,
+    seen: list[Row],
+    predict: Predict,
+    predictor: Callable[[int], Predict],
+) -> _Validation:
+    store = Store(prepared / "val")
+    if training_data_hash(Store(prepared / "train"), store) != training.data.hash:
+        # The folds and the parent's scores belong to other images.
+        return _Validation(store, list(predict(store, range(len(store)))), seen)
+    store = validation_images(prepared)
+    if not training.data.folds:
+        logits = list(predict(store, range(len(store))))
+        return _Validation(store, logits, seen, training.parent_jaccards)
+    folds = np.array([row["fold"] for row in store.rows])
+    found: dict[int, Logits] = {}
+    for fold in np.unique(folds).tolist():
+        held_out = np.flatnonzero(folds == fold).tolist()
+        found.update(zip(held_out, predictor(fold)(store, held_out), strict=True))
+    logits = [found[at] for at in range(len(store))]
+    return _Validation(store, logits, seen[: training.inherited], training.parent_jaccards, folds)
 
-    def jaccards(at: int, logits: NDArray[np.float32]) -> list[float]:
-        truth = RLE.of(validation.small_mask(at))
-        return [score_logits(logits, truth, value)["jaccard"] for value in CANDIDATES]
 
-    return best_threshold(starmap(jaccards, enumerate(predict(validation, range(len(validation))))))
+def _choose_threshold(val: _Validation) -> float:
+    """At the network's own size, which is quick and close enough to rank thresholds.
+
+    With folds, it also shifts each fold's logits, so that they are cut at the threshold which the
+    other folds prefer. No image then helps to choose the threshold that it is scored at.
+    """
+    truths = (RLE.of(val.store.small_mask(at)) for at in range(len(val.store)))
+    jaccards = np.array(
+        [
+            [score_logits(logits, truth, value)["jaccard"] for value in CANDIDATES]
+            for logits, truth in zip(val.logits, truths, strict=True)
+        ]
+    )
+    chosen = best_threshold(jaccards)
+    if val.folds is not None:
+        for at, fold in enumerate(val.folds):
+            val.logits[at] += logit(chosen) - logit(best_threshold(jaccards[val.folds != fold]))
+    return chosen
 
 
 def write_scores(
-    predict: Predict, threshold: float, seen: list[Row], prepared: Path, out: Path, examples: int
+    predict: Predict,
+    threshold: float,
+    seen: list[Row],
+    prepared: Path,
+    out: Path,
+    examples: int,
+    val: _Validation | None = None,
 ) -> dict[str, Store]:
     """Score every split but `train`, and return those splits."""
-    folders = [
-        prepared / "tests" / name
-        for name in read_output(prepared / "tests" / "index.json", "prepare")
-    ]
+    tests = read_output(prepared / "tests" / "index.json", "prepare")
+    stores = {name: Store(prepared / "tests" / name) for name in tests}
     if (prepared / "val" / "index.json").exists():
-        folders.insert(0, prepared / "val")
-    stores = {folder.name: Store(folder) for folder in folders}
+        stores = {"val": val.store if val else Store(prepared / "val")} | stores
     (out / "overlays").mkdir(parents=True)
 
-    metrics, table = {}, []
+    metrics: Metrics = {}
+    table = []
     for split, store in stores.items():
-        leaks = leaked(store.rows, split, seen)
+        known = val if split == "val" else None
+        leaks = leaked(store.rows, split, known.seen if known else seen)
         # A dataset's own splits are scored as published. A further test set never is.
         is_own = split in ("val", "test")
         positions = [at for at in range(len(store)) if is_own or at not in leaks]
-        rows, found = _score(predict, threshold, store, positions)
-        about = {"data": store.index["description"]}
-        metrics[split] = _summary(rows, about | {"leaked" if is_own else "left_out": len(leaks)})
+        logits: Iterable[Logits] = known.logits if known else predict(store, positions)
+        scores = SplitScores.of(store, positions, logits, threshold)
+        metrics[split] = scores.summary() | {"leaked" if is_own else "left_out": len(leaks)}
         if is_own and leaks:
-            clean = {at: row for at, row in rows.items() if at not in leaks}
-            metrics[f"{split}_without_leaks"] = _summary(clean, about | {"left_out": len(leaks)})
+            metrics[f"{split}_without_leaks"] = scores.summary(leaks) | {"left_out": len(leaks)}
+        if known and known.folds is not None:
+            metrics[split]["folds"] = len(set(known.folds))
+        if known and known.parent_jaccards and len(leaks) < len(store):
+            metrics[split]["parent"] = _against_parent(scores, known.parent_jaccards, leaks)
+        about = {"data": store.index["description"]}
         table += [
-            {"split": split, **row, "leaked": at in leaks, **about} for at, row in rows.items()
+            {"split": split, **row, "leaked": at in leaks, **about}
+            for at, row in scores.rows.items()
         ]
-        if rows:
-            _save_overlays(store, rows, found, out / "overlays", examples if split == "test" else 0)
+        if positions:
+            scores.save_sheets(out / "overlays", split)
+            scores.save_examples(out / "overlays", examples if split == "test" else 0)
 
     write_json(out / "metrics.json", metrics)
     write_csv(out / "per_image.csv", table)
     for split, summary in metrics.items():
-        say(_sentence(split, summary))
+        say(sentence(f"{split}, out of fold" if "folds" in summary else split, summary))
+    if comparison := metrics.get("val", {}).get("parent"):
+        say(_verdict(comparison))
     return stores
 
 
-def _score(
-    predict: Predict, threshold: float, store: Store, positions: list[int]
-) -> tuple[dict[int, Row], dict[int, RLE]]:
-    """Each image's scores, and its predicted outline at the network's size."""
-    rows, found = {}, {}
-    with progress() as bar:
-        for at, logits in zip(
-            bar.track(positions, description="Scoring"), predict(store, positions), strict=True
-        ):
-            truth = store.outline(at)
-            rows[at] = {
-                "id": store.rows[at]["id"],
-                **score_logits(logits, truth, threshold),
-                "lesion_fraction": truth.area / truth.total,
-                "confidence": confidence(logits, threshold),
-            }
-            found[at] = RLE.of(to_mask(logits, store.size, threshold))
-    return rows, found
+def _against_parent(scores: SplitScores, parents: list[float], leaks: set[int]) -> Row:
+    fair = [at for at in scores.rows if at not in leaks]
+    theirs = [parents[at] for at in fair]
+    found = paired_difference([scores.rows[at]["jaccard"] for at in fair], theirs)
+    return {
+        "jaccard": fmean(theirs),
+        "difference": found.mean,
+        "low": found.low,
+        "high": found.high,
+        "p_value": found.p_value,
+        "images": len(fair),
+    }
 
 
-def _summary(rows: dict[int, Row], about: Row) -> Row:
-    return (summarise(list(rows.values())) if rows else {"images": 0}) | about
-
-
-def _save_overlays(
-    store: Store, rows: dict[int, Row], found: dict[int, RLE], out: Path, examples: int
-) -> None:
-    def overlays(cases: list[int]) -> Iterator[tuple[Image.Image, str]]:
-        for at in cases:
-            picture = overlay(store.pixels(at), store.small_mask(at), found[at].mask())
-            yield picture, f"J {rows[at]['jaccard']:.3f}  {rows[at]['id']}"
-
-    split, ranked = store.folder.name, sorted(rows, key=lambda at: rows[at]["jaccard"])
-    middle = max(0, (len(ranked) - _CASES_PER_SHEET) // 2)
-    for kind, start in (("worst", 0), ("typical", middle)):
-        title = f"{kind.capitalize()} cases of {split}: {store.index['description']} ({LEGEND})"
-        tiles = list(overlays(ranked[start : start + _CASES_PER_SHEET]))
-        save_sheet(out / f"{split}.{kind}.jpg", title, tiles)
-
-    by_size = sorted(rows, key=lambda at: rows[at]["lesion_fraction"])
-    cases = [by_size[(2 * step + 1) * len(by_size) // (2 * examples)] for step in range(examples)]
-    for step, (picture, _) in enumerate(overlays(cases)):
-        (out / f"example-{step}.jpg").write_bytes(encode(picture, "JPEG", quality=85))
-
-
-def _sentence(split: str, summary: Row) -> str:
-    text = f"{split} ({summary['data']}): {summary['images']} images"
-    if summary["images"]:
-        interval = summary["ci95"]["jaccard"]
-        text += (
-            f", Jaccard {summary['jaccard']:.4f} (95% interval {interval['low']:.4f} to "
-            f"{interval['high']:.4f})"
-        )
-    if summary.get("left_out"):
-        text += f", leaving out {summary['left_out']} that the model was trained or validated on"
-    return text
+def _verdict(parent: Row) -> str:
+    if parent["low"] > 0:
+        verdict = "Fine-tuning helped."
+    elif parent["high"] < 0:
+        verdict = "Fine-tuning made the model worse, so keep the parent."
+    else:
+        verdict = "These images cannot tell the two apart. More outlines would."
+    return (
+        f"On {parent['images']} images that neither had trained on, the new model's Jaccard is "
+        f"{parent['jaccard'] + parent['difference']:.4f} and its parent's is "
+        f"{parent['jaccard']:.4f}. The difference is {parent['difference']:+.4f} (95% interval "
+        f"{parent['low']:+.4f} to {parent['high']:+.4f}). {verdict}"
+    )

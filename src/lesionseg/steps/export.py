@@ -8,15 +8,18 @@ import numpy as np
 from timm.models import get_pretrained_cfg_value, list_pretrained
 
 from lesionseg.data.store import Store
+from lesionseg.data.subset import validation_images
 from lesionseg.errors import UserError
 from lesionseg.evaluation.metrics import FAILURE_JACCARD
 from lesionseg.inference import bundle as layout
 from lesionseg.inference.bundle import Bundle
 from lesionseg.inference.fusion import fused
-from lesionseg.inference.graph import write_onnx
+from lesionseg.inference.graph import share_weights, write_onnx
 from lesionseg.inference.logits import predict_logits
 from lesionseg.inference.runtime import OpenVino, has_bf16
 from lesionseg.inference.scoring import score_logits
+from lesionseg.inference.seen import public_id
+from lesionseg.models import segmenter
 from lesionseg.models.segmenter import Segmenter
 from lesionseg.records import (
     EvaluationRecord,
@@ -46,7 +49,7 @@ def export(prepared: Path, trained: Path, evaluated: Path, out: Path) -> None:
         raise UserError(
             f"{evaluated} scores another model than {trained}. Run `lesionseg evaluate`."
         )
-    validation = Store(prepared / "val")
+    validation = validation_images(prepared)
     height, width = training.train.size
     validation.require_size((height, width))
     rows = [row for row in read_csv(evaluated / "per_image.csv") if row["split"] == "val"]
@@ -58,23 +61,37 @@ def export(prepared: Path, trained: Path, evaluated: Path, out: Path) -> None:
     model = load_trained(trained, training, evaluation.flips)
 
     with staged_folder(out, (layout.MANIFEST, *layout.FILES)) as folder:
-        write_onnx(fused(model), (height, width), folder / layout.GRAPH)
-        for name in (layout.WEIGHTS, layout.SEEN):
-            shutil.copyfile(trained / name, folder / name)
+        graph, weights = folder / layout.GRAPH, folder / layout.WEIGHTS
+        segmenter.save_weights(
+            segmenter.read_weights(trained / layout.WEIGHTS), weights
+        )  # no folds
+        write_onnx(fused(model), (height, width), graph)
+        reads_weights = share_weights(graph, weights)
+        shutil.copyfile(trained / layout.SEEN, folder / layout.SEEN)
         write_csv(
             folder / layout.VALIDATION,
             [
-                row | {"signature": image["signature"], "outline": validation.outline(at).hash}
+                row
+                | {
+                    "id": public_id(image),
+                    "signature": image["signature"],
+                    "outline": validation.outline(at).hash,
+                }
                 for at, (row, image) in enumerate(zip(rows, validation.rows, strict=True))
             ],
         )
-        graph, metrics = folder / layout.GRAPH, read_json(evaluated / "metrics.json")
+        metrics = read_json(evaluated / "metrics.json")
         verification = _verify(graph, model, validation)
         precisions = _try_precisions(
-            graph, validation, evaluation.threshold, metrics["val"]["jaccard"]
+            graph,
+            validation,
+            evaluation.threshold,
+            None if training.data.folds else metrics["val"]["jaccard"],
         )
+        # A path on this machine is no business of whoever is given the bundle.
+        network = training.model.replace(name=_relative(training.model.name))
         description = Manifest(
-            model=training.model,
+            model=network,
             preprocessing=Preprocessing(
                 height=height,
                 width=width,
@@ -90,7 +107,8 @@ def export(prepared: Path, trained: Path, evaluated: Path, out: Path) -> None:
             precisions=precisions,
             metrics=metrics,
             verification=verification,
-            training=training,
+            training=training.replace(model=network, parent_jaccards=[]),
+            graph_reads_weights=reads_weights,
             encoder_licence=_licence(training.encoder_weights),
         )
         Bundle.seal(folder, description)
@@ -106,9 +124,8 @@ def export(prepared: Path, trained: Path, evaluated: Path, out: Path) -> None:
 def _verify(graph: Path, model: Segmenter, validation: Store) -> Verification:
     """Run the graph as `predict` does, and compare it with the unfused network."""
     positions = range(0, len(validation), -(-len(validation) // _IMAGES_COMPARED))
-    expected = np.stack(
-        list(predict_logits(model, validation, Hardware.choose("cpu", "fp32"), positions))
-    )
+    cpu = Hardware.choose("cpu", "fp32")
+    expected = np.stack(list(predict_logits(cpu.place(model), validation, cpu, positions)))
     network = OpenVino(graph, validation.size, "fp32")
     found = np.stack([network(validation.pixels(at)) for at in positions])
     difference = float(np.abs(found - expected).max())
@@ -123,17 +140,25 @@ def _verify(graph: Path, model: Segmenter, validation: Store) -> Verification:
 
 
 def _try_precisions(
-    graph: Path, validation: Store, threshold: float, jaccard: float
+    graph: Path, validation: Store, threshold: float, jaccard: float | None
 ) -> dict[str, PrecisionTrial]:
-    """What each reduced precision of this machine does to the score, on every validation image."""
+    """What each reduced precision of this machine does to the score, on every validation image.
+
+    `jaccard` is this graph's score in fp32, if that is known.
+    """
+
+    def score(precision: str) -> float:
+        network = OpenVino(graph, validation.size, precision)
+        return fmean(
+            score_logits(network(validation.pixels(at)), validation.outline(at), threshold)[
+                "jaccard"
+            ]
+            for at in range(len(validation))
+        )
+
     if not has_bf16():
         return {}
-    network = OpenVino(graph, validation.size, "bf16")
-    reduced = fmean(
-        score_logits(network(validation.pixels(at)), validation.outline(at), threshold)["jaccard"]
-        for at in range(len(validation))
-    )
-    change = reduced - jaccard
+    change = score("bf16") - (score("fp32") if jaccard is None else jaccard)
     return {"bf16": PrecisionTrial(change=change, used=abs(change) <= _MOST_JACCARD_CHANGE)}
 
 
@@ -150,6 +175,11 @@ def _review_rule(rows: list[dict[str, str]]) -> ReviewRule:
         failures=int(failed.sum()),
         failures_marked=int((failed & marked).sum()),
     )
+
+
+def _relative(network: str) -> str:
+    path = Path(network)
+    return path.name if path.is_absolute() or ".." in path.parts else network
 
 
 def _licence(weights: str | None) -> str | None:

@@ -1,5 +1,6 @@
 """Finding the bundle that a user names."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lesionseg.inference.bundle import Bundle
@@ -9,12 +10,17 @@ if TYPE_CHECKING:
     from lesionseg.tracking.config import TrackingConfig
 
 
+STARTER = Path(__file__).parents[1] / "starter"
+
+
 def is_registered(model: str) -> bool:
     return model.startswith("models:")
 
 
 def open_model(model: str, study: Study, tracking: "TrackingConfig") -> Bundle:
-    """The bundle in a folder, which may be relative to the study, or at a registry address."""
+    """`starter`, a folder that may be relative to the study, or an address in the registry."""
+    if model == "starter":  # a folder of that name is ./starter
+        return Bundle.open(STARTER)
     if not is_registered(model):
         return Bundle.open(study.resolve(model))
     # MLflow takes a second to import.

@@ -6,20 +6,25 @@ from pathlib import Path
 import torch
 
 from lesionseg import __version__
+from lesionseg.config import Params
 from lesionseg.data.store import Store, training_data_hash
+from lesionseg.data.subset import fold_count, validation_images
 from lesionseg.errors import UserError
 from lesionseg.inference import bundle as layout
 from lesionseg.inference.bundle import Bundle
 from lesionseg.inference.logits import predict_logits
+from lesionseg.inference.scoring import score_logits
+from lesionseg.inference.seen import seen_images
 from lesionseg.models import segmenter
 from lesionseg.models.config import ModelConfig
 from lesionseg.models.segmenter import Segmenter
-from lesionseg.records import TrainingRecord
+from lesionseg.records import Epoch, TrainingRecord
 from lesionseg.reporting.pictures import LEGEND, overlay, save_sheet
+from lesionseg.steps.open_model import open_parent
 from lesionseg.steps.trained import read_training
 from lesionseg.study import Study
 from lesionseg.system.code_hash import code_hash
-from lesionseg.system.devices import Hardware
+from lesionseg.system.devices import Hardware, gpu_fault
 from lesionseg.system.files import (
     exclusive,
     hash_file,
@@ -32,14 +37,46 @@ from lesionseg.system.files import (
 from lesionseg.system.terminal import say
 from lesionseg.training.config import TrainConfig
 from lesionseg.training.ddp import World
-from lesionseg.training.loop import Epoch, Outcome, fit
+from lesionseg.training.fits import joined_history, plan_fits
+from lesionseg.training.loop import Outcome, fit
 
 # The record is last, so that a mirrored copy which has one is whole.
 _OUTPUTS = (layout.WEIGHTS, layout.SEEN, "history.csv", "validation.jpg", "record.json")
 
 
-def _untracked(*_: object) -> None:
+# Keys that may hold a path on this machine. The record has a hash of what they name.
+_PLACES = ("pretrained", "start_from")
+# On a CPU, a run of more steps takes hours.
+_LONG_RUN = 10_000
+
+
+def untracked(*_: object) -> None:
     pass
+
+
+def run(
+    params: Params,
+    study: Study,
+    prepared: Path,
+    out: Path,
+    *,
+    reuse: bool = False,
+    track: Callable[..., None] | None = None,
+) -> None:
+    """`train`, with the settings' parent, reporting to their MLflow unless `track` is given."""
+    if track is None:
+        from lesionseg.tracking.client import Connection
+        from lesionseg.tracking.runs import LiveRun
+
+        track = LiveRun(Connection(params.tracking, study)).update
+    parent = open_parent(params.train.start_from, study, params.tracking)
+    train(params.model, params.train, study, prepared, out, parent, track, reuse)
+
+
+def key(params: Params, study: Study, prepared: Path) -> str:
+    """The hash that the record of this training will have."""
+    parent = open_parent(params.train.start_from, study, params.tracking)
+    return describe(params.model, params.train, study, prepared, parent).key
 
 
 def train(
@@ -49,7 +86,7 @@ def train(
     prepared: Path,
     out: Path,
     parent: Bundle | None = None,
-    track: Callable[..., None] = _untracked,
+    track: Callable[..., None] = untracked,
     reuse: bool = False,
 ) -> None:
     """`parent` is the model to fine-tune. `track` is told the record, status and overlays.
@@ -62,6 +99,8 @@ def train(
     hardware = Hardware.choose(config.device, config.precision)
     record = describe(network, config, study, prepared, parent)
     checkpoints = study.checkpoints(record)
+    fits = list(plan_fits(*stores, config.members))
+    _refuse_idle_gpu(config, len(stores[0]))
     outcomes: list[Outcome] = []
 
     def is_done() -> bool:
@@ -72,18 +111,32 @@ def train(
 
     def on_epoch(history: list[Epoch]) -> None:
         study.mirror.keep_soon(checkpoints[len(outcomes)])
-        track(record.replace(history=_joined(*(done.history for done in outcomes), history)))
+        track(record.replace(history=joined_history(fits, [*outcomes, Outcome(history)])))
 
-    def fit_members(world: World) -> None:
-        """A finished member's checkpoint stays until the end, so a resumed run passes over it."""
-        for member, checkpoint in enumerate(checkpoints):
-            seeded = config.of_member(member)
-            model = _starting_model(network, seeded, study, parent, member)
-            if config.members > 1:
-                say(f"Member {member + 1} of {config.members}.")
+    def fit_all(world: World) -> None:
+        """A finished network's checkpoint stays until the end, so a resumed run passes over it."""
+        for one, checkpoint in zip(fits, checkpoints, strict=True):
+            seeded = config.of_member(one.member)
+            model = _starting_model(network, seeded, study, parent, one.member)
+            if one.title:
+                say(one.title)
             if world.is_main:
                 study.mirror.restore(checkpoint)
-            outcomes.append(fit(model, *stores, seeded, hardware, checkpoint, on_epoch, world))
+            # A fold's images score its weights, so they must not choose its epoch.
+            keep_last = bool(record.data.folds)
+            outcomes.append(
+                fit(
+                    model,
+                    one.train,
+                    one.val,
+                    seeded,
+                    hardware,
+                    checkpoint,
+                    on_epoch,
+                    world,
+                    keep_last,
+                )
+            )
 
     with World.joined(hardware) as world:
         if world.from_main(is_done):
@@ -92,7 +145,7 @@ def train(
         if len(set(world.gather([record.key]))) > 1:
             raise UserError("The nodes differ in their settings, data or code. Give them the same.")
         if not world.is_main:
-            fit_members(world)
+            fit_all(world)
             return
 
         record = record.replace(
@@ -102,37 +155,41 @@ def train(
         )
         with staged_folder(out, _OUTPUTS) as folder, exclusive(checkpoints[0], wait=True):
             say(
-                f"Training {network.name} on {record.data.description} "
-                f"({len(stores[0])} images) with {record.hardware}."
+                f"{'Fine-tuning' if parent else 'Training'} {network.name} with the recipe "
+                f"'{config.recipe}' at {config.size[0]}x{config.size[1]}, on "
+                f"{record.data.description} ({len(fits[-1].train)} images), with {record.hardware}."
             )
             track(record)
             try:
-                fit_members(world)
+                fit_all(world)
             except BaseException:
                 track(record, "FAILED")
                 raise
-            weights = folder / layout.WEIGHTS
-            segmenter.save_weights([done.best_weights for done in outcomes], weights)
+            weights, validation = folder / layout.WEIGHTS, validation_images(prepared)
+            _save_weights(config, outcomes, weights)
+            inherited = seen_images(read_json(parent.file(layout.SEEN))) if parent else []
             record = record.replace(
-                history=_joined(*(done.history for done in outcomes)),
-                best_epochs=[done.best_epoch for done in outcomes],
+                inherited=len(inherited),
+                history=joined_history(fits, outcomes),
+                best_epochs=[done.best_epoch for done in outcomes[-config.members :]],
                 seconds=round(sum(done.seconds for done in outcomes), 1),
                 weights_hash=hash_file(weights),
+                parent_jaccards=_parent_jaccards(network, parent, validation, hardware),
             )
-            write_json(folder / layout.SEEN, _seen(*stores, parent))
+            write_json(folder / layout.SEEN, _seen(*stores, inherited))
             record.write(folder / "record.json")
             about = {"data": record.data.description}
             write_csv(folder / "history.csv", [row | about for row in record.history])
-            model = segmenter.load(network, weights)
-            _save_samples(model, stores[1], hardware, folder / "validation.jpg")
+            shown = next(one for one in fits if one.val)
+            model = hardware.place(segmenter.load(network, weights, fold=shown.fold))
+            _save_samples(model, shown.val or validation, hardware, folder / "validation.jpg")
             track(record, "FINISHED", folder / "validation.jpg")
     study.mirror.keep(*(out / name for name in _OUTPUTS))
     if reuse:
         study.forget_checkpoints(record)
-    say(
-        f"Kept epoch {', '.join(map(str, record.best_epochs))}, the best on validation. "
-        f"Training took {record.seconds / 60:.1f} minutes."
-    )
+    if not record.data.folds:
+        say(f"Kept epoch {', '.join(map(str, record.best_epochs))}, the best on validation.")
+    say(f"Training took {record.seconds / 60:.1f} minutes.")
 
 
 def describe(
@@ -142,12 +199,13 @@ def describe(
     training, validation = _open_stores(prepared, config)
     record = {
         "model": network.model_dump(mode="json"),
-        "train": config.model_dump(mode="json"),
+        "train": config.model_dump(mode="json") | _without_paths(config, study),
         "data": {
             "name": training.index["dataset"],
             "description": training.index["description"],
             "hash": training_data_hash(training, validation),
             "images": len(training) + len(validation),
+            "folds": fold_count(training),
         },
         "encoder_weights": None if parent else config.weights_identity(network.network, study),
         "parent": parent and parent.hash,
@@ -155,6 +213,24 @@ def describe(
         "code_hash": code_hash(__name__, network.network.module),
     }
     return TrainingRecord.model_validate(record | {"key": hash_json(record)})
+
+
+def _without_paths(config: TrainConfig, study: Study) -> dict[str, str]:
+    places = {name: getattr(config, name) for name in _PLACES}
+    return {
+        name: "a bundle" if name == "start_from" else "a file"
+        for name, place in places.items()
+        if isinstance(place, str)
+        and place != "starter"
+        and (place.startswith("s3://") or study.resolve(place).exists())
+    }
+
+
+def _refuse_idle_gpu(config: TrainConfig, images: int) -> None:
+    if config.device == "auto" and (fault := gpu_fault()):
+        if config.epochs * images / config.batch_size >= _LONG_RUN:
+            raise UserError(f"{fault} To train on the CPU all the same, set train.device to 'cpu'.")
+        say(f"{fault} This run is short, so it uses the CPU.")
 
 
 def _open_stores(prepared: Path, config: TrainConfig) -> tuple[Store, Store]:
@@ -174,10 +250,11 @@ def _starting_model(
     torch.manual_seed(config.seed)
     if parent is None:
         return segmenter.build(network, config.encoder_weights(network.network, study))
-    if ModelConfig.model_validate(parent.manifest.model.model_dump()) != network:
+    inherited = ModelConfig(name=network.name, options=parent.manifest.model.options)
+    if inherited != network:
         raise UserError(
-            f"train.start_from holds {parent.manifest.model}, but params.yaml asks for "
-            f"{network.model_dump()}. Make the `model` section match."
+            f"train.start_from has the options {inherited.options}, and model.options asks for "
+            f"{network.options}. Set them to null, and they follow the parent."
         )
     members = segmenter.load_members(network, parent.file(layout.WEIGHTS))
     if len(members) > config.members:
@@ -188,21 +265,38 @@ def _starting_model(
     return members[member % len(members)]
 
 
-def _joined(*histories: list[Epoch]) -> list[Epoch]:
-    """An ensemble's epochs are numbered on from one member to the next."""
-    rows = (row for history in histories for row in history)
-    return [row | {"epoch": number} for number, row in enumerate(rows, start=1)]
+def _save_weights(config: TrainConfig, outcomes: list[Outcome], path: Path) -> None:
+    states = [done.best_weights for done in outcomes]
+    if config.half_weights:
+        states = [segmenter.halved(state) for state in states]
+    *folds, final = (
+        states[at : at + config.members] for at in range(0, len(states), config.members)
+    )
+    segmenter.save_weights(final, path, folds)
 
 
-def _seen(training: Store, validation: Store, parent: Bundle | None) -> list[dict[str, str]]:
-    """Every image that shaped these weights, those of the models they came from included."""
-    inherited = read_json(parent.file(layout.SEEN)) if parent else []
-    own = [
-        {"id": row["id"], "split": split, "signature": row["signature"]}
-        for split, store in (("train", training), ("val", validation))
-        for row in store.rows
+def _parent_jaccards(
+    network: ModelConfig, parent: Bundle | None, validation: Store, hardware: Hardware
+) -> list[float]:
+    """None at another input size, which would handicap the parent."""
+    if parent is None or parent.size != validation.size:
+        return []
+    model = segmenter.load(network, parent.file(layout.WEIGHTS), parent.manifest.flips)
+    exact = Hardware.choose(hardware.device.type, "fp32")
+    return [
+        score_logits(logits, validation.outline(at), parent.manifest.threshold)["jaccard"]
+        for at, logits in enumerate(predict_logits(exact.place(model), validation, exact))
     ]
-    return list({tuple(image.values()): image for image in inherited + own}.values())
+
+
+def _seen(
+    training: Store, validation: Store, inherited: list[dict[str, str]]
+) -> list[dict[str, str]]:
+    """Every image that shaped these weights, those of the models they came from included."""
+    splits = ((training, "train"), (validation, "train" if fold_count(training) else "val"))
+    return seen_images(
+        inherited + [row | {"split": split} for store, split in splits for row in store.rows]
+    )
 
 
 def _save_samples(model: Segmenter, store: Store, hardware: Hardware, path: Path) -> None:

@@ -18,7 +18,9 @@ def read_training(folder: Path) -> TrainingRecord:
     return record
 
 
-def load_trained(folder: Path, record: TrainingRecord, flips: bool) -> segmenter.Segmenter:
+def load_trained(
+    folder: Path, record: TrainingRecord, flips: bool, fold: int | None = None
+) -> segmenter.Segmenter:
     return segmenter.load(
-        ModelConfig.model_validate(record.model.model_dump()), folder / WEIGHTS, flips
+        ModelConfig.model_validate(record.model.model_dump()), folder / WEIGHTS, flips, fold
     )

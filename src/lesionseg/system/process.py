@@ -6,6 +6,7 @@ import gc
 import math
 import os
 import platform
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,6 +18,13 @@ def core_count() -> int:
         quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
         return min(cores or 1, math.ceil(quota / period))
     return cores or 1
+
+
+def cpu_name() -> str:
+    with suppress(OSError):
+        if found := re.search(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text()):
+            return found[1]
+    return platform.processor() or "a CPU"
 
 
 def keep_freed_memory() -> None:

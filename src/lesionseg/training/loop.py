@@ -35,7 +35,6 @@ _STEPS_BETWEEN_GPU_CHECKS = 20
 class Outcome:
     history: list[Epoch] = field(default_factory=list)
     seconds: float = 0
-    # The epoch with the highest validation Jaccard.
     best_epoch: int = 0
     best_weights: dict[str, Tensor] = field(default_factory=dict)
 
@@ -43,16 +42,17 @@ class Outcome:
 def fit(
     model: Segmenter,
     train: Store,
-    val: Store,
+    val: Store | None,
     config: TrainConfig,
     hardware: Hardware,
     checkpoint: Path,
     on_epoch: Callable[[list[Epoch]], None],
     world: World = ALONE,
+    keep_last: bool = False,
 ) -> Outcome:
     """Train, from `checkpoint` if it exists. It is written again after every epoch.
 
-    Only the world's leader gets a whole outcome.
+    The best epoch on `val` is kept, unless `keep_last`. Only the main process gets a whole outcome.
     """
     batches = Batches(train, config, world)
     steps = config.epochs * batches.per_epoch
@@ -72,11 +72,14 @@ def fit(
             row |= _train_epoch(
                 trainer, todo, batches.size, hardware, world, lambda: bar.advance(task)
             )
-            row |= _validate(model, val, hardware, world)
+            if val is not None:
+                row |= _validate(model, val, hardware, world)
             if not world.is_main:
                 continue
 
-            if all(row["val_jaccard"] >= earlier["val_jaccard"] for earlier in outcome.history):
+            if keep_last or all(
+                row["val_jaccard"] >= earlier["val_jaccard"] for earlier in outcome.history
+            ):
                 outcome.best_epoch = epoch + 1
                 outcome.best_weights = {
                     name: tensor.to("cpu", copy=True) for name, tensor in model.state_dict().items()
@@ -85,7 +88,7 @@ def fit(
             outcome.seconds = time.monotonic() - started
             state = trainer.state_dict() if epoch + 1 < config.epochs else None
             save_checkpoint(checkpoint, {"trainer": state, "outcome": vars(outcome)})
-            _report(outcome, config.epochs, val.index["description"])
+            _report(outcome, config.epochs, train.index["description"])
             on_epoch(outcome.history)
     return outcome
 
@@ -157,7 +160,5 @@ def _require_finite(value: float) -> None:
 def _report(outcome: Outcome, epochs: int, data: str) -> None:
     row, done = outcome.history[-1], len(outcome.history)
     left = timedelta(seconds=round(outcome.seconds / done * (epochs - done)))
-    say(
-        f"Epoch {done}/{epochs}: loss {row['train_loss']:.4f}, "
-        f"validation Jaccard {row['val_jaccard']:.4f} ({data}), {left} left"
-    )
+    score = f", validation Jaccard {row['val_jaccard']:.4f}" if "val_jaccard" in row else ""
+    say(f"Epoch {done}/{epochs}: loss {row['train_loss']:.4f}{score} ({data}), {left} left")

@@ -1,6 +1,7 @@
 """One optimisation step, on the fastest path that the hardware has."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -9,11 +10,15 @@ from torch import Tensor, nn
 
 from lesionseg.errors import UserError
 from lesionseg.models.segmenter import Segmenter
-from lesionseg.system.devices import Hardware
+from lesionseg.system.devices import Hardware, require_compiler
 from lesionseg.training.config import TrainConfig
+from lesionseg.training.cuda_graph import CudaGraph
 from lesionseg.training.ddp import ALONE, World
 from lesionseg.training.losses import segmentation_loss
 from lesionseg.training.schedules import Schedule
+
+# cuDNN takes seconds to try its algorithms, which a shorter run does not win back.
+_STEPS_WORTH_TUNING = 5000
 
 
 class _Supervised(nn.Module):
@@ -61,58 +66,79 @@ class Trainer:
         steps_per_epoch: int,
         world: World = ALONE,
     ) -> None:
-        self.model = model.to(hardware.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.model = hardware.place(model)
         self._config, self._hardware, self._world = config, hardware, world
         self._schedule = Schedule(config, steps_per_epoch)
         self.rate = self._schedule.rate()
         groups = _parameter_groups(model.network, config)  # before DDP notes which ones learn
-        steps = config.epochs * steps_per_epoch
-        # Synchronised BN would cut a compiled graph into a piece per layer.
-        pays = world.size == 1 and hardware.compiling_pays(steps)
-        forward = world.replicate(_Supervised(self.model))
-        compiled = pays if config.compile is None else config.compile
-        self._forward = torch.compile(forward) if compiled else forward
-        # Without weight decay, AdamW is the paper's Adam.
-        self._optimiser = torch.optim.AdamW(groups, betas=(config.beta1, 0.999), fused=True)
+        self._forward: Callable[..., Any] = world.replicate(_Supervised(self.model), hardware)
+        torch.backends.cudnn.benchmark = config.epochs * steps_per_epoch >= _STEPS_WORTH_TUNING
+        if config.compile:
+            require_compiler(hardware)
+            self._forward = torch.compile(self._forward)
         self._scaler = torch.GradScaler(hardware.device.type, enabled=hardware.precision == "fp16")
+        # Loss scaling and DDP both decide things on the CPU in the middle of a step.
+        is_static = model.is_static and world.size == 1 and not self._scaler.is_enabled()
+        self._graph = CudaGraph(self._update) if hardware.on_gpu and is_static else None
+        if self._graph:  # a graph would keep a plain number for good
+            for group in groups:
+                group["lr"] = torch.zeros((), device=hardware.device)
+        # Without weight decay, AdamW is the paper's Adam.
+        self._optimiser = torch.optim.AdamW(
+            groups, betas=(config.beta1, 0.999), fused=True, capturable=bool(self._graph)
+        )
 
     def step(
         self, pixels: Tensor, masks: Tensor, batch_size: int | None = None
     ) -> tuple[Tensor, Tensor]:
         """Learn from images that are already on the device. Returns the loss and their logits.
 
-        In a world they are this process's share of `batch_size`, and the loss is the whole batch's.
+        Under DDP they are this process's share of `batch_size`, and the loss is the whole batch's.
         """
         self.rate = self._schedule.rate()
         for group in self._optimiser.param_groups:
-            group["lr"] = self.rate * group["factor"]
-        with self._hardware.autocast(), self._world.synchronised_batch_norm():
+            if self._graph:
+                group["lr"].fill_(self.rate * group["factor"])
+            else:
+                group["lr"] = self.rate * group["factor"]
+        if self._graph:
+            loss, logits = self._graph(pixels, masks)
+        else:
+            # Gradients are averaged over processes, whose shares may be unequal.
+            weight = self._world.size * len(pixels) / (batch_size or len(pixels))
+            loss, logits = self._update(pixels, masks, weight)
+        loss = self._world.mean(loss)
+        self._schedule.advance(loss)
+        return loss, logits
+
+    def _update(self, pixels: Tensor, masks: Tensor, weight: float = 1) -> tuple[Tensor, Tensor]:
+        with self._hardware.autocast():
             outputs = self._forward(pixels)
         weights = self._config.loss_weights
         loss = torch.stack(
             [share * segmentation_loss(logits, masks, *weights) for share, logits in outputs]
         ).sum()
-        # Gradients are averaged over processes, whose shares may be unequal.
-        loss = loss * (self._world.size * len(pixels) / (batch_size or len(pixels)))
+        loss = loss * weight
         self._scaler.scale(loss).backward()
         self._scaler.step(self._optimiser)
         self._scaler.update()
         self._optimiser.zero_grad()
-        loss = self._world.mean(loss.detach())
-        self._schedule.advance(loss)
-        return loss, outputs[0][1].detach()
+        return loss.detach(), outputs[0][1].detach()
 
     def state_dict(self) -> dict[str, Any]:
         return {
             "model": self.model.state_dict(),
-            "optimiser": self._optimiser.state_dict(),
+            "optimiser": self._optimiser.state_dict()["state"],
             "scaler": self._scaler.state_dict(),
             "schedule": self._schedule.state,
         }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.model.load_state_dict(state["model"])
-        self._optimiser.load_state_dict(state["optimiser"])
+        # The groups stay as they are, because the run may have begun on other hardware.
+        self._optimiser.load_state_dict(
+            self._optimiser.state_dict() | {"state": state["optimiser"]}
+        )
         if state["scaler"]:  # empty if the run began on hardware that needs none
             self._scaler.load_state_dict(state["scaler"])
         self._schedule.state = state["schedule"]
