@@ -8,6 +8,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from lesionseg.data import scenes
+
 cv2.setNumThreads(0)  # the images are small, and its threads would fight with torch's
 
 
@@ -47,33 +49,31 @@ def _strong() -> list[A.BasicTransform]:
     ]
 
 
-def _tint(image: NDArray[np.uint8], chance: np.random.Generator) -> NDArray[np.uint8]:
-    """Another camera's white balance and gamma."""
-    gamma, gains = np.exp(chance.uniform(-0.25, 0.25)), np.exp(chance.uniform(-0.15, 0.15, 3))
-    table = 255 * np.linspace(0, 1, 256)[:, None, None] ** gamma * gains
-    return np.asarray(cv2.LUT(image, table.clip(0, 255).astype(np.uint8)), np.uint8)
-
-
-def _field_of_view(height: int, width: int, chance: np.random.Generator) -> NDArray[np.float32]:
-    """The share of light that a dermoscope's round tube lets through to each pixel."""
-    down, across = np.ogrid[:height, :width]
-    radius = np.hypot(down - height / 2, across - width / 2) / (max(height, width) / 2)
-    return ((chance.uniform(0.85, 1.2) - radius) / chance.uniform(0.02, 0.3)).clip(0, 1)
-
-
 _PRESETS: dict[str, Callable[[], list[A.BasicTransform]]] = {
     "none": list,
     "paper": _paper,
     "msfa": _msfa,
-    "strong": _strong,
-    "clinics": _strong,  # and then another dermoscope's colours and dark rim
+    **dict.fromkeys(("strong", "clinics", "scenes"), _strong),
+}
+# What follows those, in order, each with its probability.
+_SCENES: dict[str, dict[scenes.Scene, float]] = {
+    "clinics": {scenes.tint: 0.7, scenes.dark_rim: 0.2},
+    "scenes": {
+        scenes.from_afar: 0.08,
+        scenes.bare_skin: 0.06,
+        scenes.artefacts: 0.25,
+        scenes.handheld: 0.15,
+        scenes.tint: 0.7,
+        scenes.dark_rim: 0.2,
+        scenes.other_frame: 0.12,
+    },
 }
 
 
 class Augmenter:
     def __init__(self, preset: str) -> None:
         self._transform = A.Compose(_PRESETS[preset]())
-        self._changes_the_dermoscope = preset == "clinics"
+        self._scenes = _SCENES.get(preset, {})
 
     def __call__(
         self, image: NDArray[np.uint8], mask: NDArray[np.uint8], seed: Sequence[int]
@@ -83,9 +83,7 @@ class Augmenter:
         self._transform.set_random_state(generator, random.Random(int(generator.integers(2**63))))
         result = self._transform(image=image, mask=mask)
         image, mask = np.ascontiguousarray(result["image"]), np.ascontiguousarray(result["mask"])
-        if self._changes_the_dermoscope and generator.random() < 0.7:
-            image = _tint(image, generator)
-        if self._changes_the_dermoscope and generator.random() < 0.2:
-            light = _field_of_view(image.shape[0], image.shape[1], generator)
-            image, mask = (image * light[..., None]).astype(np.uint8), mask * (light > 0.15)
+        for scene, probability in self._scenes.items():
+            if generator.random() < probability:
+                image, mask = scene(image, mask, generator)
         return image, mask

@@ -6,7 +6,6 @@ from pathlib import Path
 import torch
 
 from lesionseg import __version__
-from lesionseg.config import Params
 from lesionseg.data.store import Store, training_data_hash
 from lesionseg.data.subset import fold_count, validation_images
 from lesionseg.errors import UserError
@@ -20,7 +19,6 @@ from lesionseg.models.config import ModelConfig
 from lesionseg.models.segmenter import Segmenter
 from lesionseg.records import Epoch, TrainingRecord
 from lesionseg.reporting.pictures import LEGEND, overlay, save_sheet
-from lesionseg.steps.open_model import open_parent
 from lesionseg.steps.trained import read_training
 from lesionseg.study import Study
 from lesionseg.system.code_hash import code_hash
@@ -52,31 +50,6 @@ _LONG_RUN = 10_000
 
 def untracked(*_: object) -> None:
     pass
-
-
-def run(
-    params: Params,
-    study: Study,
-    prepared: Path,
-    out: Path,
-    *,
-    reuse: bool = False,
-    track: Callable[..., None] | None = None,
-) -> None:
-    """`train`, with the settings' parent, reporting to their MLflow unless `track` is given."""
-    if track is None:
-        from lesionseg.tracking.client import Connection
-        from lesionseg.tracking.runs import LiveRun
-
-        track = LiveRun(Connection(params.tracking, study)).update
-    parent = open_parent(params.train.start_from, study, params.tracking)
-    train(params.model, params.train, study, prepared, out, parent, track, reuse)
-
-
-def key(params: Params, study: Study, prepared: Path) -> str:
-    """The hash that the record of this training will have."""
-    parent = open_parent(params.train.start_from, study, params.tracking)
-    return describe(params.model, params.train, study, prepared, parent).key
 
 
 def train(
