@@ -38,9 +38,13 @@ CMD ["python", "/src/start_mlflow.py"]
 
 # Runs every step. torch's Linux wheels bring CUDA's libraries, so a node needs only the driver.
 FROM base AS train
-# Triton needs a C compiler for torch.compile, and libarchive reads RAR and tar.
+# torch.compile needs compilers for C and C++, and Python.h, which Debian's own Python lacks.
+# libarchive reads RAR and tar.
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends gcc libc6-dev libarchive13 \
+    && apt-get install --yes --no-install-recommends gcc g++ libc6-dev libarchive13 \
+    && header=$(python -c "import sysconfig; print(sysconfig.get_path('include'))")/Python.h \
+    && { test -f "$header" || apt-get install --yes --no-install-recommends python3-dev; } \
+    && test -f "$header" \
     && rm -rf /var/lib/apt/lists/*
 # The dependencies come first, so that a change of code rebuilds only the last layers.
 COPY pyproject.toml /src/
@@ -50,6 +54,9 @@ COPY . /src/
 RUN pip install --no-deps /src
 ARG COMMIT
 LABEL org.opencontainers.image.revision=${COMMIT}
+# GKE mounts the driver in /usr/local/nvidia, and leaves it to the image to look there.
 ENV LESIONSEG_COMMIT=${COMMIT} \
+    LD_LIBRARY_PATH=/usr/local/nvidia/lib64:/usr/local/nvidia/lib \
+    PATH=$PATH:/usr/local/nvidia/bin \
     NVIDIA_DRIVER_CAPABILITIES=compute,utility
 USER 10001

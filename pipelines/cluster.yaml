@@ -1,4 +1,4 @@
-# What the compiled pipelines ask of a cluster. Edit this, then run `python -m pipelines compile`.
+# What the compiled pipelines ask of a cluster. Edit this, then run `lesionseg kubeflow compile`.
 
 image: lesionseg-train:latest # or give --image
 
@@ -12,11 +12,14 @@ gpu:
 # Each is both the request and the limit. Shared memory counts towards memory.
 training: {cpus: 8, memory: 32Gi, shared_memory: 8Gi} # and evaluation
 other: {cpus: 4, memory: 8Gi, shared_memory: 1Gi}
+# A pod without a GPU is placed on a node with this much free disk, and is stopped if it uses more.
+# `datasets` is for the pods that download or prepare. ISIC-2017 takes 13 GB.
+disk: {datasets: 30Gi, other: 10Gi}
 node_selector: {} # of every pod
 tolerations: []
 
 retries: 3
-retry_policy: Always # covers pre-emption. A backend older than 2.18 needs null.
+retry_policy: null # Always retries both failed and pre-empted pods, but needs Pipelines 2.18
 parallelism: 4 # how many of the papers' experiments run at once
 
 # Secrets by name, and the keys of each that become environment variables where they exist.

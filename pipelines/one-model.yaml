@@ -38,7 +38,6 @@ components:
             backoffFactor: 2.0
             backoffMaxDuration: 2592000s
             maxRetryCount: 3
-            policy: POLICY_ALWAYS
           taskInfo:
             name: promote
     inputDefinitions:
@@ -297,6 +296,11 @@ deploymentSpec:
           value: '4'
         image: lesionseg-train:latest
         resources:
+          accelerator:
+            count: '32212254720'
+            resourceCount: '32212254720'
+            resourceType: ephemeral-storage
+            type: ephemeral-storage
           cpuLimit: 4.0
           cpuRequest: 4.0
           memoryLimit: 8.589934592
@@ -383,6 +387,11 @@ deploymentSpec:
           value: '4'
         image: lesionseg-train:latest
         resources:
+          accelerator:
+            count: '10737418240'
+            resourceCount: '10737418240'
+            resourceType: ephemeral-storage
+            type: ephemeral-storage
           cpuLimit: 4.0
           cpuRequest: 4.0
           memoryLimit: 8.589934592
@@ -430,6 +439,11 @@ deploymentSpec:
           value: '4'
         image: lesionseg-train:latest
         resources:
+          accelerator:
+            count: '10737418240'
+            resourceCount: '10737418240'
+            resourceType: ephemeral-storage
+            type: ephemeral-storage
           cpuLimit: 4.0
           cpuRequest: 4.0
           memoryLimit: 8.589934592
@@ -469,6 +483,11 @@ deploymentSpec:
           value: '4'
         image: lesionseg-train:latest
         resources:
+          accelerator:
+            count: '32212254720'
+            resourceCount: '32212254720'
+            resourceType: ephemeral-storage
+            type: ephemeral-storage
           cpuLimit: 4.0
           cpuRequest: 4.0
           memoryLimit: 8.589934592
@@ -508,6 +527,11 @@ deploymentSpec:
           value: '4'
         image: lesionseg-train:latest
         resources:
+          accelerator:
+            count: '32212254720'
+            resourceCount: '32212254720'
+            resourceType: ephemeral-storage
+            type: ephemeral-storage
           cpuLimit: 4.0
           cpuRequest: 4.0
           memoryLimit: 8.589934592
@@ -546,6 +570,11 @@ deploymentSpec:
           value: '4'
         image: lesionseg-train:latest
         resources:
+          accelerator:
+            count: '10737418240'
+            resourceCount: '10737418240'
+            resourceType: ephemeral-storage
+            type: ephemeral-storage
           cpuLimit: 4.0
           cpuRequest: 4.0
           memoryLimit: 8.589934592
@@ -656,7 +685,6 @@ root:
           backoffFactor: 2.0
           backoffMaxDuration: 2592000s
           maxRetryCount: 3
-          policy: POLICY_ALWAYS
         taskInfo:
           name: download
       evaluate:
@@ -691,7 +719,6 @@ root:
           backoffFactor: 2.0
           backoffMaxDuration: 2592000s
           maxRetryCount: 3
-          policy: POLICY_ALWAYS
         taskInfo:
           name: evaluate
       export:
@@ -728,7 +755,6 @@ root:
           backoffFactor: 2.0
           backoffMaxDuration: 2592000s
           maxRetryCount: 3
-          policy: POLICY_ALWAYS
         taskInfo:
           name: export
       plan:
@@ -764,7 +790,6 @@ root:
           backoffFactor: 2.0
           backoffMaxDuration: 2592000s
           maxRetryCount: 3
-          policy: POLICY_ALWAYS
         taskInfo:
           name: plan
       prepare:
@@ -791,7 +816,6 @@ root:
           backoffFactor: 2.0
           backoffMaxDuration: 2592000s
           maxRetryCount: 3
-          policy: POLICY_ALWAYS
         taskInfo:
           name: prepare
       register:
@@ -827,7 +851,6 @@ root:
           backoffFactor: 2.0
           backoffMaxDuration: 2592000s
           maxRetryCount: 3
-          policy: POLICY_ALWAYS
         taskInfo:
           name: register
       train:
@@ -857,7 +880,6 @@ root:
           backoffFactor: 2.0
           backoffMaxDuration: 2592000s
           maxRetryCount: 3
-          policy: POLICY_ALWAYS
         taskInfo:
           name: train
   inputDefinitions:

@@ -95,7 +95,6 @@ components:
             backoffFactor: 2.0
             backoffMaxDuration: 2592000s
             maxRetryCount: 3
-            policy: POLICY_ALWAYS
           taskInfo:
             name: evaluate
         train:
@@ -124,7 +123,6 @@ components:
             backoffFactor: 2.0
             backoffMaxDuration: 2592000s
             maxRetryCount: 3
-            policy: POLICY_ALWAYS
           taskInfo:
             name: train
     inputDefinitions:
@@ -414,6 +412,11 @@ deploymentSpec:
           value: '4'
         image: lesionseg-train:latest
         resources:
+          accelerator:
+            count: '10737418240'
+            resourceCount: '10737418240'
+            resourceType: ephemeral-storage
+            type: ephemeral-storage
           cpuLimit: 4.0
           cpuRequest: 4.0
           memoryLimit: 8.589934592
@@ -451,6 +454,11 @@ deploymentSpec:
           value: '4'
         image: lesionseg-train:latest
         resources:
+          accelerator:
+            count: '32212254720'
+            resourceCount: '32212254720'
+            resourceType: ephemeral-storage
+            type: ephemeral-storage
           cpuLimit: 4.0
           cpuRequest: 4.0
           memoryLimit: 8.589934592
@@ -488,6 +496,11 @@ deploymentSpec:
           value: '4'
         image: lesionseg-train:latest
         resources:
+          accelerator:
+            count: '32212254720'
+            resourceCount: '32212254720'
+            resourceType: ephemeral-storage
+            type: ephemeral-storage
           cpuLimit: 4.0
           cpuRequest: 4.0
           memoryLimit: 8.589934592
@@ -525,6 +538,11 @@ deploymentSpec:
           value: '4'
         image: lesionseg-train:latest
         resources:
+          accelerator:
+            count: '32212254720'
+            resourceCount: '32212254720'
+            resourceType: ephemeral-storage
+            type: ephemeral-storage
           cpuLimit: 4.0
           cpuRequest: 4.0
           memoryLimit: 8.589934592
@@ -562,6 +580,11 @@ deploymentSpec:
           value: '4'
         image: lesionseg-train:latest
         resources:
+          accelerator:
+            count: '32212254720'
+            resourceCount: '32212254720'
+            resourceType: ephemeral-storage
+            type: ephemeral-storage
           cpuLimit: 4.0
           cpuRequest: 4.0
           memoryLimit: 8.589934592
@@ -604,6 +627,11 @@ deploymentSpec:
           value: '4'
         image: lesionseg-train:latest
         resources:
+          accelerator:
+            count: '10737418240'
+            resourceCount: '10737418240'
+            resourceType: ephemeral-storage
+            type: ephemeral-storage
           cpuLimit: 4.0
           cpuRequest: 4.0
           memoryLimit: 8.589934592
@@ -685,6 +713,11 @@ deploymentSpec:
           value: '4'
         image: lesionseg-train:latest
         resources:
+          accelerator:
+            count: '10737418240'
+            resourceCount: '10737418240'
+            resourceType: ephemeral-storage
+            type: ephemeral-storage
           cpuLimit: 4.0
           cpuRequest: 4.0
           memoryLimit: 8.589934592
@@ -774,7 +807,6 @@ root:
           backoffFactor: 2.0
           backoffMaxDuration: 2592000s
           maxRetryCount: 3
-          policy: POLICY_ALWAYS
         taskInfo:
           name: plan
       prepare:
@@ -798,7 +830,6 @@ root:
           backoffFactor: 2.0
           backoffMaxDuration: 2592000s
           maxRetryCount: 3
-          policy: POLICY_ALWAYS
         taskInfo:
           name: prepare isic2016
       prepare-2:
@@ -822,7 +853,6 @@ root:
           backoffFactor: 2.0
           backoffMaxDuration: 2592000s
           maxRetryCount: 3
-          policy: POLICY_ALWAYS
         taskInfo:
           name: prepare isic2017
       prepare-3:
@@ -846,7 +876,6 @@ root:
           backoffFactor: 2.0
           backoffMaxDuration: 2592000s
           maxRetryCount: 3
-          policy: POLICY_ALWAYS
         taskInfo:
           name: prepare isic2018
       prepare-4:
@@ -870,7 +899,6 @@ root:
           backoffFactor: 2.0
           backoffMaxDuration: 2592000s
           maxRetryCount: 3
-          policy: POLICY_ALWAYS
         taskInfo:
           name: prepare ph2
       report:
@@ -917,7 +945,6 @@ root:
           backoffFactor: 2.0
           backoffMaxDuration: 2592000s
           maxRetryCount: 3
-          policy: POLICY_ALWAYS
         taskInfo:
           name: report
       trainings:
@@ -938,7 +965,6 @@ root:
           backoffFactor: 2.0
           backoffMaxDuration: 2592000s
           maxRetryCount: 3
-          policy: POLICY_ALWAYS
         taskInfo:
           name: trainings
   inputDefinitions:

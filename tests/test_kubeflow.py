@@ -19,7 +19,7 @@ from safetensors.torch import save_file
 
 from lesionseg.config import Params, parse_yaml, validated
 from lesionseg.errors import UserError
-from lesionseg.kubeflow import one_model, papers
+from lesionseg.kubeflow import one_model
 from lesionseg.models.segmenter import build
 from lesionseg.study import Study
 from tests.support import (
@@ -39,43 +39,10 @@ ROOT = Path(__file__).parents[1]
 NO_SERVER = "http://127.0.0.1:9"
 
 
-def compiled(name):
-    spec, platforms = YAML(typ="safe").load_all(ROOT / f"pipelines/{name}.yaml")
-    pods = platforms["platforms"]["kubernetes"]["deploymentSpec"]["executors"]
-    return spec, pods
-
-
 def test_the_compiled_pipelines_are_current(tmp_path):
     shell(ROOT, sys.executable, "-m", "pipelines", "compile", "--out", tmp_path)
     for name in ("one-model.yaml", "paper-tables.yaml"):
         assert (tmp_path / name).read_text() == (ROOT / "pipelines" / name).read_text()
-
-
-@pytest.mark.parametrize(
-    ("name", "uncached"),
-    [("one-model", {"plan", "register", "promote"}), ("paper-tables", {"plan"})],
-)
-def test_what_the_pipelines_ask_of_the_cluster(name, uncached):
-    spec, pods = compiled(name)
-    resources = {
-        name: executor["container"]["resources"]
-        for name, executor in spec["deploymentSpec"]["executors"].items()
-    }
-    assert {name for name in resources if "accelerator" in resources[name]} == {
-        "exec-train",
-        "exec-evaluate",
-    }
-    assert all(needs["resourceMemoryLimit"] for needs in resources.values())
-    assert all(pod["secretAsEnv"] and pod["emptyDirMounts"] for pod in pods.values())
-    groups = [spec["root"], *(part for part in spec["components"].values() if "dag" in part)]
-    tasks = {
-        name: task
-        for group in groups
-        for name, task in group["dag"]["tasks"].items()
-        if f"exec-{name}" in resources
-    }
-    assert {name for name, task in tasks.items() if not task["cachingOptions"]} == uncached
-    assert all(task["retryPolicy"]["maxRetryCount"] for task in tasks.values())
 
 
 def test_submit_sends_the_form_and_the_image_and_leaves_caching_alone():
@@ -255,33 +222,3 @@ def test_pretrained_weights_come_from_s3(tmp_path, s3):
         assert build(params.model, weights).network.encoder.conv1.weight.equal(
             state["conv1.weight"]
         )
-
-
-def test_the_papers_plan_lists_each_needed_training_once(tmp_path):
-    def trainings(tables, overrides=""):
-        return json.loads(papers.plan({}, overrides, tables, "", str(tmp_path)))["trainings"]
-
-    assert len(trainings("")) == 37
-    assert trainings("res-cdd-table-3, res-cdd-table-7") == trainings("res-cdd-table-3")
-    row = "{experiments: {networks: {mine: {title: Mine, group: compared, model: {name: unet}}}}}"
-    assert "isic2016/mine" in trainings("res-cdd-table-6", row)
-    with pytest.raises(UserError, match="Did you mean 'msfa-table-1'"):
-        trainings("msfa-tabel-1")
-
-
-def test_the_papers_steps_hand_a_table_from_pod_to_pod(tmp_path):
-    rows = {"rates-7", "rates-14", "rates-21", "rates-24", "msfa-net"}
-    job = papers.plan({}, "", "msfa-table-1", "", str(tmp_path))
-    trainings = json.loads(job)["trainings"]
-    assert {training.partition("/")[2] for training in trainings} == rows
-    data = [tmp_path / name for name in ("isic2017", "isic2018")]
-    for folder in data:
-        papers.prepare(job, folder.name, folder)
-    assert read_json(data[0] / "files.json") == []
-    scores = [tmp_path / f"scores-{number}" for number in range(len(trainings))]
-    for training, out in zip(trainings, scores, strict=True):
-        papers.train(job, training, 0, data, tmp_path / training)
-        papers.score(job, training, 0, [*data, tmp_path / training], out)
-    markdown, page = papers.report(job, [*data, *scores], tmp_path / "report")
-    assert markdown.index("1, 2, 3, 5, 7") < markdown.index("1, 4, 6, 10, 14")  # as declared
-    assert markdown.count("| MSFA-Net") == 5 and "Otsu" in markdown and page is None

@@ -4,12 +4,12 @@ from pathlib import Path
 from typing import Literal
 
 from kfp import dsl, kubernetes
-from pydantic import Field
+from pydantic import ByteSize, Field, TypeAdapter
 
 from lesionseg.config import read_yaml, validated
 from lesionseg.schema import Section
 
-_QUANTITY = r"^\d+(Mi|Gi)$"
+_QUANTITY = r"^[1-9]\d*(Mi|Gi)$"
 # Kubeflow counts this from the first attempt, and would stop a retry after one hour.
 _RETRY_WINDOW = "720h"
 
@@ -37,11 +37,17 @@ class Resources(Section):
     shared_memory: str = Field(pattern=_QUANTITY)
 
 
+class Disk(Section):
+    datasets: str = Field("30Gi", pattern=_QUANTITY)
+    other: str = Field("10Gi", pattern=_QUANTITY)
+
+
 class Cluster(Placement):
     image: str
     gpu: Gpu
     training: Resources
     other: Resources
+    disk: Disk = Disk()
     retries: int = Field(ge=0)
     retry_policy: Literal["Always", "OnFailure", "OnError"] | None = None
     parallelism: int = Field(ge=1)
@@ -63,7 +69,12 @@ class Cluster(Placement):
         return min(1, self.gpu.count)
 
     def place(
-        self, task: dsl.PipelineTask, *, gpus: int | None = None, cached: bool = True
+        self,
+        task: dsl.PipelineTask,
+        *,
+        gpus: int | None = None,
+        cached: bool = True,
+        holds_datasets: bool = False,
     ) -> dsl.PipelineTask:
         """`gpus` is given, even as 0, for training and evaluation."""
         task.set_container_image(self.image).set_caching_options(cached)
@@ -79,6 +90,12 @@ class Cluster(Placement):
         kubernetes.set_image_pull_policy(task, "Always")
         if gpus:
             task.set_accelerator_type(self.gpu.resource).set_accelerator_limit(gpus)
+        else:
+            # Pipelines has no field for disk, but puts any resource named here into the pod's
+            # limits, and so into its requests. A volume of its own would belong to root.
+            disk = self.disk.datasets if holds_datasets else self.disk.other
+            size = TypeAdapter(ByteSize).validate_python(f"{disk}B")
+            task.set_accelerator_type("ephemeral-storage").set_accelerator_limit(int(size))
         for placement in (self, self.gpu) if gpus else (self,):
             for label, value in placement.node_selector.items():
                 kubernetes.add_node_selector(task, label, value)

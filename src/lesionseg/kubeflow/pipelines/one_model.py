@@ -59,8 +59,9 @@ def build(cluster: Cluster) -> Any:
             state=state,
         )
         jobs = place(plan, cached=False).outputs
-        raw = place(steps.download(job=jobs["download"])).outputs["raw"]
-        prepared = place(steps.prepare(job=jobs["prepare"], raw=raw)).outputs["prepared"]
+        raw = place(steps.download(job=jobs["download"]), holds_datasets=True).outputs["raw"]
+        prepare = steps.prepare(job=jobs["prepare"], raw=raw)
+        prepared = place(prepare, holds_datasets=True).outputs["prepared"]
 
         gpus = cluster.gpu.count
         train = steps.train(job=jobs["train"], gpus=gpus, prepared=prepared)
@@ -80,6 +81,6 @@ def build(cluster: Cluster) -> Any:
         version = place(register, cached=False).outputs["Output"]
         with dsl.If(promote == True, "promotion"):  # noqa: E712  (kfp compiles the comparison)
             gate = steps.promote(job=jobs["register"], version=version, raw=raw, prepared=prepared)
-            place(gate, cached=False)
+            place(gate, cached=False, holds_datasets=True)
 
     return pipeline
