@@ -62,4 +62,4 @@ def test_changed_copies_are_found_among_all_of_isic_2017(real_data):
     ]
     found = find_duplicates(copies, known)
     assert found >= set(enumerate(chosen))
-    assert len(found) < len(copies) + 15  # a few originals have twins of their own
+    assert len(found) < len(copies) + 15  # a few originals have duplicates of their own

@@ -14,15 +14,15 @@ def members(count, first=0, **fields):
     return [Member(f"image{n}", f"{n:x}", **fields) for n in range(first, first + count)]
 
 
-def test_the_papers_counts_are_exact_even_with_twins():
-    twins = [(n, n + 1) for n in range(0, 60, 2)]
+def test_the_papers_counts_are_exact_even_with_duplicates():
+    duplicates = [(n, n + 1) for n in range(0, 60, 2)]
     isic2016 = members(900, given="train") + members(379, 900, given="test")
-    assert Counter(assign(isic2016, twins, PAPER_SHARES["isic2016"], 0)) == {
+    assert Counter(assign(isic2016, duplicates, PAPER_SHARES["isic2016"], 0)) == {
         "train": 700,
         "val": 200,
         "test": 379,
     }
-    assert Counter(assign(members(2594), twins, PAPER_SHARES["isic2018"], 0)) == {
+    assert Counter(assign(members(2594), duplicates, PAPER_SHARES["isic2018"], 0)) == {
         "train": 1814,
         "val": 260,
         "test": 520,
@@ -66,7 +66,7 @@ def test_a_new_image_that_links_two_splits_is_named_with_them():
         assign(images, [(1, 2)], USUAL_SHARES, 0)
 
 
-def test_given_splits_stand_even_with_twins_across_them():
+def test_given_splits_stand_even_with_duplicates_across_them():
     images = members(20, given="train") + members(5, 20, given="test")
     splits = assign(images, [(0, 24)], USUAL_SHARES, 0)
     assert splits[20:] == ["test"] * 5

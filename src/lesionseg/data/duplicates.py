@@ -77,7 +77,7 @@ def find_duplicates(images: Sequence[Identity], among: Sequence[Identity]) -> se
     for position, image in enumerate(among):
         if public := _PUBLIC_ID.search(image["id"]):
             by_id[public[0].lower()].append(position)
-    twins = {
+    found = {
         (position, other)
         for position, image in enumerate(images)
         if (public := _PUBLIC_ID.search(image["id"]))
@@ -97,28 +97,19 @@ def find_duplicates(images: Sequence[Identity], among: Sequence[Identity]) -> se
                 others = order.take(places + offset, mode="clip")
                 different = np.bitwise_count(words ^ known.take(others, axis=0))
                 close = np.einsum("ij->i", different, dtype=np.uint16) <= _MAX_DIFFERENT_BITS
-                twins.update(
+                found.update(
                     zip(np.flatnonzero(close).tolist(), others[close].tolist(), strict=True)
                 )
-    return twins
+    return found
 
 
 def connected(count: int, links: Iterable[tuple[int, int]]) -> list[list[int]]:
     """The groups into which `links` join the numbers below `count`, single ones included."""
-    leader = list(range(count))
+    import networkx  # a tenth of a second, which commands that only look for leaks do not need
 
-    def find(member: int) -> int:
-        while leader[member] != member:
-            leader[member] = leader[leader[member]]
-            member = leader[member]
-        return member
-
-    for first, second in links:
-        leader[find(first)] = find(second)
-    groups = defaultdict(list)
-    for member in range(count):
-        groups[find(member)].append(member)
-    return list(groups.values())
+    graph = networkx.empty_graph(count)
+    graph.add_edges_from(links)
+    return [sorted(group) for group in networkx.connected_components(graph)]
 
 
 def leaked(images: Sequence[Identity], split: str, seen: Sequence[Identity]) -> set[int]:

@@ -1,4 +1,4 @@
-"""Seeded splits that keep patients and twins together, and that later images do not disturb."""
+"""Seeded splits that keep patients and duplicates whole, and that later images do not disturb."""
 
 import hashlib
 from collections import Counter, defaultdict
@@ -22,7 +22,7 @@ class Member:
 
 def assign(
     members: Sequence[Member],
-    twins: Iterable[tuple[int, int]],
+    duplicates: Iterable[tuple[int, int]],
     shares: Mapping[str, float],
     seed: int,
 ) -> list[str]:
@@ -47,16 +47,21 @@ def assign(
     targets = {split: max(1, round(share * pool)) for split, share in shares.items()}
 
     undecided = []
-    links = [*twins, *((positions[0], p) for positions in patients.values() for p in positions)]
+    links = [
+        *duplicates,
+        *((positions[0], p) for positions in patients.values() for p in positions),
+    ]
     for family in connected(len(members), links):
         free = [position for position in family if splits[position] is None]
-        # A given training image stays out of `test`, even beside its twin. The audit reports it.
+        # A given training image stays out of `test`, even beside its copy. The audit reports it.
         barred = "test" if any(members[position].given == "train" for position in free) else None
         pins = {splits[p] or members[p].remembered: members[p].id for p in family}
         pins = {split: name for split, name in pins.items() if split not in (None, barred)}
         if free and len(pins) > 1:
             newcomers = [members[p].id for p in free if not members[p].remembered]
-            cause = f"the new image {', '.join(newcomers)}" if newcomers else "a group or a twin"
+            cause = (
+                f"the new image {', '.join(newcomers)}" if newcomers else "a group or a duplicate"
+            )
             problems.append(
                 f"{cause} links two splits, as the same patient or photograph: {_places(pins)}. "
                 "Remove one of these images, or give them all one split in a CSV."
@@ -96,7 +101,7 @@ def assign(
 
 def hold_out(
     members: Sequence[Member],
-    twins: Iterable[tuple[int, int]],
+    duplicates: Iterable[tuple[int, int]],
     splits: Sequence[str],
     share: float,
     seed: int,
@@ -106,7 +111,7 @@ def hold_out(
     places = {position: place for place, position in enumerate(training)}
     drawn = assign(
         [replace(members[position], given="train") for position in training],
-        [(places[a], places[b]) for a, b in twins if a in places and b in places],
+        [(places[a], places[b]) for a, b in duplicates if a in places and b in places],
         {"val": share},
         seed,
     )
@@ -119,7 +124,7 @@ def _places(examples: Mapping[str | None, str]) -> str:
 
 def assign_and_remember(
     members: Sequence[Member],
-    twins: Iterable[tuple[int, int]],
+    duplicates: Iterable[tuple[int, int]],
     shares: Mapping[str, float],
     seed: int,
     file: Path,
@@ -129,7 +134,7 @@ def assign_and_remember(
         rows = read_json(file) if file.exists() else []
         recalled = _recall(members, rows)
         try:
-            splits = assign(recalled, twins, shares, seed)
+            splits = assign(recalled, duplicates, shares, seed)
         except UserError as error:
             if rows:
                 raise UserError(f"{error}\nTo draw all the splits afresh, delete {file}.") from None
@@ -149,7 +154,7 @@ def _recall(members: Sequence[Member], rows: list[dict[str, str]]) -> list[Membe
     by_signature = {row["signature"]: row["split"] for row in rows}
     by_id = {row["id"]: row["split"] for row in rows}
     known = [by_signature.get(member.signature) or by_id.get(member.id) for member in members]
-    # An image may have been both renamed and saved again. Twins still here link by themselves.
+    # An image may have been both renamed and saved again. Copies still here link by themselves.
     present = {member.signature for member in members}
     gone = [row for row in rows if row["signature"] not in present]
     new = [position for position, split in enumerate(known) if split is None]
