@@ -2,7 +2,7 @@ import io
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 
 from lesionseg.data.duplicates import connected, find_duplicates, leaked, signature
 from tests.support import encoded, generated
@@ -31,6 +31,49 @@ def test_a_changed_copy_matches_its_original_and_no_other(change):
     pictures = [generated(number)[0] for number in range(40)]
     copies = [identity(CHANGES[change](picture)) for picture in pictures]
     assert find_duplicates(copies, list(map(identity, pictures))) == {(n, n) for n in range(40)}
+
+
+def in_round_field(picture, radius=75):
+    """As a phone dermoscope gives it."""
+    field = Image.new("L", (256, 192))
+    ImageDraw.Draw(field).circle((128, 96), radius, fill=255)
+    return Image.composite(picture.resize(field.size), Image.new("RGB", field.size), field)
+
+
+def with_watermark(picture):
+    picture = picture.resize((256, 192))
+    ImageDraw.Draw(picture).text((40, 70), "SAMPLE", "white", ImageFont.load_default(46))
+    return picture
+
+
+def with_rulers(picture):
+    picture = picture.resize((256, 192))
+    for top in (30, 85, 140):
+        for left in range(12, 250, 18):
+            ImageDraw.Draw(picture).rectangle((left, top, left + 5, top + 26), "black")
+    return picture
+
+
+@pytest.mark.parametrize("count", [10, 60])
+@pytest.mark.parametrize("overlay", [in_round_field, with_watermark, with_rulers])
+def test_a_shared_overlay_is_not_a_shared_photograph(overlay, count):
+    pictures = [overlay(generated(number)[0]) for number in range(count)]
+    pictures += [CHANGES["re-encoded"](pictures[0]), CHANGES["ROTATE_90"](pictures[1])]
+    images = list(map(identity, pictures))
+    groups = connected(len(images), find_duplicates(images, images))
+    assert [group for group in groups if len(group) > 1] == [[0, count], [1, count + 1]]
+
+
+def test_a_photograph_is_still_itself_inside_a_rim():
+    plain = [identity(generated(number)[0]) for number in range(20)]
+    rimmed = [identity(in_round_field(generated(number)[0], 92)) for number in range(20)]
+    assert find_duplicates(rimmed, plain) == {(n, n) for n in range(20)}
+
+
+def test_many_copies_of_one_photograph_are_one_group():
+    picture = generated(0)[0]
+    images = [identity(picture)] * 15 + [identity(CHANGES["trimmed"](picture))] * 15
+    assert len(connected(30, find_duplicates(images, images))) == 1
 
 
 def test_only_public_ids_match_across_datasets():
@@ -63,3 +106,10 @@ def test_changed_copies_are_found_among_all_of_isic_2017(real_data):
     found = find_duplicates(copies, known)
     assert found >= set(enumerate(chosen))
     assert len(found) < len(copies) + 15  # a few originals have duplicates of their own
+
+    # A lab's rimmed photographs are neither one another, nor any that a model has seen.
+    rimmed = [identity(in_round_field(Image.open(file))) for file in files[-200:]]
+    assert len(connected(200, find_duplicates(rimmed, rimmed))) == len(
+        connected(200, find_duplicates(known[-200:], known[-200:]))
+    )
+    assert not leaked(rimmed[-10:], "test", known[:2150])

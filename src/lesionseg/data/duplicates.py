@@ -2,6 +2,9 @@
 
 Most dermoscopy images are a dark blob on skin, which ordinary perceptual hashes confuse. This
 signature describes the fine texture instead: pores, hairs and pigment, at equal local contrast.
+
+A rim, a ruler or a caption also makes two signatures alike. It gives itself away by making other
+photographs resemble both, and the more they do, the closer the two must be to count as one.
 """
 
 import re
@@ -15,12 +18,18 @@ from numpy.typing import NDArray
 from PIL import Image
 
 Identity = Mapping[str, Any]  # has an `id` and a `signature`
+Words = NDArray[np.uint64]  # a signature in each row
+Positions = NDArray[np.intp]
 
 _SIDE = 64
 _FREQUENCIES = 32
 _BITS = _FREQUENCIES**2
-# Unrelated ISIC-2017 images differ in at least 38% of the bits, and re-encoded copies in under 16%.
-_MAX_DIFFERENT_BITS = int(0.35 * _BITS)
+# How many bits two copies may differ in, by how many their look-alikes differ in. Unrelated
+# ISIC-2017 images differ in at least 38% of the bits, and re-encoded copies in under 16%.
+_LOOK_ALIKES, _COPIES = (
+    _BITS * np.array([(0.15, 0.05), (0.27, 0.10), (0.36, 0.15), (0.40, 0.22), (0.425, 0.35)]).T
+)
+_OBVIOUS_COPY = 0.15 * _BITS  # so close that it is not evidence of an overlay
 _TAPER = np.sqrt(np.hanning(_SIDE + 2)[1:-1]).astype(np.float32)
 # Only these ids mean one photograph everywhere. Any lab may have a '001'.
 _PUBLIC_ID = re.compile(r"isic_\d{7}|\bimd\d{3}\b", re.IGNORECASE)
@@ -30,6 +39,9 @@ _SORTS = 96
 _KEY_BITS = 24
 _COARSE = 16
 _NEIGHBOURS = (-2, -1, 0, 1)
+_MOST_CANDIDATES = 6  # for an image. Under a heavy rim, every neighbour is one.
+_MOST_COMPARISONS = 2**21  # of doubtful pairs with all other images, before a sample stands in
+_SAMPLE = 128
 
 
 def signature(picture: Image.Image) -> str:
@@ -57,16 +69,19 @@ def _orientations(bits: NDArray[np.uint8]) -> Iterator[NDArray[np.uint8]]:
         yield from (turned, turned ^ odd, turned ^ odd[:, None], turned ^ odd ^ odd[:, None])
 
 
-def _searchable(bits: NDArray[np.uint8]) -> tuple[NDArray[np.uint64], NDArray[np.uint32]]:
-    """Each signature as machine words, and its key in every sort."""
-    words = np.packbits(bits.reshape(len(bits), _BITS), axis=1).view(np.uint64)
+def _words(bits: NDArray[np.uint8]) -> Words:
+    return np.packbits(bits.reshape(len(bits), _BITS), axis=1).view(np.uint64)
+
+
+def _keys(bits: NDArray[np.uint8]) -> NDArray[np.uint32]:
+    """Each signature's key in every sort."""
     coarse = np.ascontiguousarray(bits[:, :_COARSE, :_COARSE].reshape(len(bits), -1).T)
     # Unlike the newer generators, this one is the same in every NumPy release.
     chosen = np.random.RandomState(0).rand(_SORTS, len(coarse)).argsort(1)[:, :_KEY_BITS]
     keys = np.zeros((_SORTS, len(bits)), np.uint32)
     for column in chosen.T:
         keys = keys << 1 | coarse[column]
-    return words, keys
+    return keys
 
 
 def find_duplicates(images: Sequence[Identity], among: Sequence[Identity]) -> set[tuple[int, int]]:
@@ -84,23 +99,72 @@ def find_duplicates(images: Sequence[Identity], among: Sequence[Identity]) -> se
         for other in by_id[public[0].lower()]
     }
 
-    known, known_keys = _searchable(_bits(among))
+    known, known_keys = _words(_bits(among)), _keys(_bits(among))
     orders = known_keys.argsort(1, kind="stable")
     sorted_keys = np.take_along_axis(known_keys, orders, 1)
-    for bits in _orientations(_bits(images)):
-        words, keys = _searchable(bits)
-        for order, sorted_key, key in zip(orders, sorted_keys, keys, strict=True):
-            # Looking up in order stays in the processor's cache.
-            asked, places = key.argsort(), np.empty(len(key), np.intp)
-            places[asked] = np.searchsorted(sorted_key, key[asked])
-            for offset in _NEIGHBOURS:
-                others = order.take(places + offset, mode="clip")
-                different = np.bitwise_count(words ^ known.take(others, axis=0))
-                close = np.einsum("ij->i", different, dtype=np.uint16) <= _MAX_DIFFERENT_BITS
-                found.update(
-                    zip(np.flatnonzero(close).tolist(), others[close].tolist(), strict=True)
-                )
+    distinct = {image["signature"]: image for image in (*images, *among)}
+    everything = [_words(bits) for bits in _orientations(_bits(list(distinct.values())))]
+    for turn, bits in enumerate(_orientations(_bits(images))):
+        words = _words(bits)
+        ours, theirs = _candidates(words, known, _neighbours(_keys(bits), sorted_keys, orders))
+        # The overlay may lie the usual way in either photograph of the pair.
+        others = np.r_[everything[0], everything[turn]] if turn else everything[0]
+        copies = _are_copies(words[ours], known[theirs], others)
+        found.update(zip(ours[copies].tolist(), theirs[copies].tolist(), strict=True))
     return found
+
+
+def _distance(first: Words, second: Words) -> NDArray[np.uint16]:
+    return np.einsum("...j->...", np.bitwise_count(first ^ second), dtype=np.uint16)
+
+
+def _neighbours(
+    keys: NDArray[np.uint32], sorted_keys: NDArray[np.uint32], orders: Positions
+) -> Iterator[Positions]:
+    """Time after time, a known image for each of ours that sorts next to it."""
+    for order, sorted_key, key in zip(orders, sorted_keys, keys, strict=True):
+        # Looking up in order stays in the processor's cache.
+        asked, places = key.argsort(), np.empty(len(key), np.intp)
+        places[asked] = np.searchsorted(sorted_key, key[asked])
+        for offset in _NEIGHBOURS:
+            yield order.take(places + offset, mode="clip")
+
+
+def _candidates(
+    words: Words, known: Words, neighbours: Iterable[Positions]
+) -> tuple[Positions, Positions]:
+    """Positions in `words` and `known`: each image's nearest few that are close enough to ask."""
+    nearest = np.full((len(words), _MOST_CANDIDATES), -1)
+    distances = np.full(nearest.shape, int(_COPIES[-1]) + 1)
+    farthest = distances.max(1)
+    for others in neighbours:
+        distance = _distance(words, known.take(others, axis=0))
+        at = np.flatnonzero(distance < farthest)
+        at = at[(nearest[at] != others[at, None]).all(1)]
+        slots = distances[at].argmax(1)
+        nearest[at, slots], distances[at, slots] = others[at], distance[at]
+        farthest[at] = distances[at].max(1)
+    return np.nonzero(nearest >= 0)[0], nearest[nearest >= 0]
+
+
+def _are_copies(ours: Words, theirs: Words, others: Words) -> NDArray[np.bool_]:
+    """Which pairs are closer than whatever they share with other photographs explains."""
+    distance = _distance(ours, theirs)
+    copies = distance <= _COPIES[0]
+    doubtful = np.flatnonzero(~copies)
+    # A large set may well hold several shots of one lesion, so one look-alike is too few there.
+    rank = min(3, len(others) // 30)
+    # Where many are in doubt the overlay is common, and a sample of them has enough look-alikes.
+    if len(doubtful) * len(others) > _MOST_COMPARISONS:
+        involved = np.unique(np.r_[ours[doubtful], theirs[doubtful]], axis=0)
+        others = involved[:: -(-len(involved) // _SAMPLE)]
+    for batch in np.array_split(doubtful, 1 + len(doubtful) * len(others) // 2**13):
+        to_ours, to_theirs = (_distance(side[batch, None], others) for side in (ours, theirs))
+        to_both = np.maximum(to_ours, to_theirs)
+        to_both[np.minimum(to_ours, to_theirs) <= _OBVIOUS_COPY] = _BITS
+        look_alike = np.partition(to_both, rank)[:, rank]
+        copies[batch] = distance[batch] <= np.interp(look_alike, _LOOK_ALIKES, _COPIES)
+    return copies
 
 
 def connected(count: int, links: Iterable[tuple[int, int]]) -> list[list[int]]:
