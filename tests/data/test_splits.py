@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lesionseg.data.datasets.catalogue import PAPER_SHARES, USUAL_SHARES
+from lesionseg.data.datasets import DATASETS
+from lesionseg.data.datasets.dataset import USUAL_SHARES
 from lesionseg.data.splits import Member, assign
 from lesionseg.errors import UserError
 
@@ -17,12 +18,12 @@ def members(count, first=0, **fields):
 def test_the_papers_counts_are_exact_even_with_duplicates():
     duplicates = [(n, n + 1) for n in range(0, 60, 2)]
     isic2016 = members(900, given="train") + members(379, 900, given="test")
-    assert Counter(assign(isic2016, duplicates, PAPER_SHARES["isic2016"], 0)) == {
+    assert Counter(assign(isic2016, duplicates, DATASETS["isic2016"].shares, 0)) == {
         "train": 700,
         "val": 200,
         "test": 379,
     }
-    assert Counter(assign(members(2594), duplicates, PAPER_SHARES["isic2018"], 0)) == {
+    assert Counter(assign(members(2594), duplicates, DATASETS["isic2018"].shares, 0)) == {
         "train": 1814,
         "val": 260,
         "test": 520,

@@ -4,11 +4,9 @@ import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
-from lesionseg.data.duplicates import connected, find_duplicates
-from lesionseg.errors import Problems, UserError
-from lesionseg.system.files import exclusive, read_json, write_json
+from lesionseg.data.duplicates import connected
+from lesionseg.errors import Problems
 
 
 @dataclass(frozen=True)
@@ -20,6 +18,25 @@ class Member:
     remembered: str | None = None
 
 
+def families(members: Sequence[Member], duplicates: Iterable[tuple[int, int]]) -> list[list[int]]:
+    """The sets of positions that must not be parted: one group, or one photograph."""
+    kin = [(group[0], at) for group in _by_group(members).values() for at in group[1:]]
+    return connected(len(members), [*duplicates, *kin])
+
+
+def lot(member: Member, seed: int) -> bytes:
+    """A seeded place in a queue, which no other image affects."""
+    return hashlib.sha256(f"{seed} {member.id!a}".encode()).digest()
+
+
+def _by_group(members: Sequence[Member]) -> dict[str, list[int]]:
+    groups = defaultdict(list)
+    for position, member in enumerate(members):
+        if member.group is not None:
+            groups[member.group].append(position)
+    return groups
+
+
 def assign(
     members: Sequence[Member],
     duplicates: Iterable[tuple[int, int]],
@@ -27,13 +44,10 @@ def assign(
     seed: int,
 ) -> list[str]:
     """Each member's split. Given splits stand, but a missing `val` is taken from `train`."""
-    patients = defaultdict(list)
-    for position, member in enumerate(members):
-        if member.group is not None:
-            patients[member.group].append(position)
     problems = [
-        f"the group '{group}' is in more than one split: {_places(given)}. Keep a group in one."
-        for group, positions in patients.items()
+        f"the group '{group}' is in more than one split ({_places(given)}). Keep a group in one, "
+        "or set `data.split: random` to draw new splits."
+        for group, positions in _by_group(members).items()
         if len(given := {members[p].given: members[p].id for p in positions if members[p].given})
         > 1
     ]
@@ -47,11 +61,7 @@ def assign(
     targets = {split: max(1, round(share * pool)) for split, share in shares.items()}
 
     undecided = []
-    links = [
-        *duplicates,
-        *((positions[0], p) for positions in patients.values() for p in positions),
-    ]
-    for family in connected(len(members), links):
+    for family in families(members, duplicates):
         free = [position for position in family if splits[position] is None]
         # A given training image stays out of `test`, even beside its copy. The audit reports it.
         barred = "test" if any(members[position].given == "train" for position in free) else None
@@ -75,9 +85,7 @@ def assign(
         raise Problems("the splits", problems)
 
     counts = Counter(splits)
-    undecided.sort(
-        key=lambda item: hashlib.sha256(f"{seed} {members[item[0][0]].id!a}".encode()).digest()
-    )
+    undecided.sort(key=lambda item: lot(members[item[0][0]], seed))
     chosen = []
     for family, allowed in undecided:
         chosen.append(next((s for s in allowed if counts[s] + len(family) <= targets[s]), "train"))
@@ -110,7 +118,7 @@ def hold_out(
     training = [position for position, split in enumerate(splits) if split == "train"]
     places = {position: place for place, position in enumerate(training)}
     drawn = assign(
-        [replace(members[position], given="train") for position in training],
+        [replace(members[at], given="train", remembered=None) for at in training],
         [(places[a], places[b]) for a, b in duplicates if a in places and b in places],
         {"val": share},
         seed,
@@ -120,44 +128,3 @@ def hold_out(
 
 def _places(examples: Mapping[str | None, str]) -> str:
     return " and ".join(f"{name} is in {split}" for split, name in examples.items())
-
-
-def assign_and_remember(
-    members: Sequence[Member],
-    duplicates: Iterable[tuple[int, int]],
-    shares: Mapping[str, float],
-    seed: int,
-    file: Path,
-) -> list[str]:
-    """Like `assign`, but an image that `file` knows, by content or else by id, keeps its split."""
-    with exclusive(file, wait=True):
-        rows = read_json(file) if file.exists() else []
-        recalled = _recall(members, rows)
-        try:
-            splits = assign(recalled, duplicates, shares, seed)
-        except UserError as error:
-            if rows:
-                raise UserError(f"{error}\nTo draw all the splits afresh, delete {file}.") from None
-            raise
-        # A dataset that cannot be trained on yet must not pin its few images for ever.
-        if {"train", "val"} <= set(splits):
-            current = [
-                {"id": member.id, "split": split, "signature": member.signature}
-                for member, split in zip(members, splits, strict=True)
-            ]
-            present = {member.signature for member in members}
-            write_json(file, [row for row in rows if row["signature"] not in present] + current)
-    return splits
-
-
-def _recall(members: Sequence[Member], rows: list[dict[str, str]]) -> list[Member]:
-    by_signature = {row["signature"]: row["split"] for row in rows}
-    by_id = {row["id"]: row["split"] for row in rows}
-    known = [by_signature.get(member.signature) or by_id.get(member.id) for member in members]
-    # An image may have been both renamed and saved again. Copies still here link by themselves.
-    present = {member.signature for member in members}
-    gone = [row for row in rows if row["signature"] not in present]
-    new = [position for position, split in enumerate(known) if split is None]
-    for at, old in sorted(find_duplicates([vars(members[position]) for position in new], gone)):
-        known[new[at]] = gone[old]["split"]
-    return [replace(member, remembered=split) for member, split in zip(members, known, strict=True)]

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from lesionseg.data import duplicates, splits
+from lesionseg.data import duplicates
 from lesionseg.data.config import DataConfig
 from lesionseg.data.decode.images import Size
+from lesionseg.data.division import Rules, divide, images_to_test, members_of
 from lesionseg.data.listed import Listing
 from lesionseg.data.reading import Labelled, read_source
 from lesionseg.errors import Problems, UserError
@@ -80,33 +81,20 @@ def prepare(config: DataConfig, size: Size, study: Study, raw: Path, out: Path) 
 def _split(
     dataset: Labelled, links: list[tuple[int, int]], config: DataConfig, study: Study
 ) -> list[str | None]:
-    role, seed = dataset.role, config.seed
-    members = [
-        splits.Member(
-            pair.id, row["signature"], pair.group, None if role.is_resplit else pair.split
-        )
-        for pair, row in zip(dataset.pairs, dataset.store.rows, strict=True)
-    ]
+    """Each image's split. With cross-validation, the store's rows also get their folds."""
+    role, rows = dataset.role, dataset.store.rows
     if role.label:
-        if role.is_resplit:
-            made = splits.assign(members, links, role.shares, seed)
-            return [role.label if split == "test" else None for split in made]
-        return [role.label if role.dataset.is_own or m.given == "test" else None for m in members]
+        chosen = images_to_test(dataset, links, config.seed)
+        return [role.label if at in chosen else None for at in range(len(rows))]
 
-    if role.dataset.is_own:
-        chosen = splits.assign_and_remember(
-            members, links, role.shares, seed, study.splits_file(seed)
-        )
-    else:
-        chosen = splits.assign(members, links, role.shares, seed)
-    if config.hold_out:
-        chosen = splits.hold_out(members, links, chosen, config.hold_out, seed)
-    if set(chosen) != {"test"} and not {"train", "val"} <= set(chosen):
-        raise UserError(
-            f"{len(members)} images cannot fill a training and a validation set without parting a "
-            f"patient or a photograph from its twin (found: {dict(Counter(chosen))}). Add images."
-        )
-    return list(chosen)
+    is_own = role.dataset.is_own
+    folds = config.folds if is_own else config.folds or 0
+    rules = Rules(role.shares, config.seed, role.is_resplit, config.hold_out, folds)
+    division = divide(members_of(dataset), links, rules, study if is_own else None)
+    for row, fold in zip(rows, division.fold, strict=True):
+        if fold is not None:
+            row["fold"] = fold
+    return list(division.splits)
 
 
 def _write_stores(
@@ -123,7 +111,10 @@ def _write_stores(
                 parent = folder / "tests" if image.split in tests else folder
                 parts[parent / str(image.split)].append(image.position)
         dataset.store.divide(
-            parts, dataset=dataset.role.config.name, description=dataset.description(hold_out)
+            parts,
+            dataset=dataset.role.config.name,
+            description=dataset.description(hold_out),
+            folds=len({row["fold"] for row in dataset.store.rows if "fold" in row}),
         )
 
 
@@ -134,6 +125,7 @@ def _manifest_row(image: _Image) -> dict[str, object]:
         "dataset": image.dataset.role.config.name,
         "split": image.split,
         "group": pair.group,
+        "fold": image.row.get("fold"),
         "height": height,
         "width": width,
         "lesion_fraction": round(
