@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, PngImagePlugin
 
 from lesionseg.data.decode import rle_png
-from tests.support import encoded
+from tests.support import encoded, files_below
 
 
 def edited(content, change=True, **options):
@@ -29,3 +29,11 @@ def released_png(mask):
     }
     parts = (rle_png.chunk(kind, bytes(body)) for kind, body in chunks.items())
     return rle_png.header(mask.shape) + b"".join(parts)
+
+
+def mask_at(path):
+    return np.asarray(Image.open(path)) > 0
+
+
+def visible(folder):
+    return {name: file for name, file in files_below(folder).items() if not name.startswith(".")}

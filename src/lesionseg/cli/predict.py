@@ -1,7 +1,8 @@
 """`lesionseg predict`."""
 
+import shlex
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -9,33 +10,79 @@ from lesionseg.cli.options import Out
 from lesionseg.errors import Problems
 from lesionseg.system.process import keep_freed_memory
 
+if TYPE_CHECKING:
+    from lesionseg.api import Batch
+
 app = typer.Typer()
 
 
 @app.command()
 def predict(
-    model: Annotated[str, typer.Argument(help="A bundle's folder, or models:/NAME@ALIAS.")],
+    model: Annotated[
+        str, typer.Argument(help="starter, a bundle's folder, or models:/NAME@ALIAS.")
+    ],
     inputs: Annotated[list[Path], typer.Argument(metavar="INPUT...", help="Images or folders.")],
     out: Out,
+    margin: Annotated[
+        float, typer.Option(help="Draw wider (above 0) or tighter (below 0). Try 1 or -1.")
+    ] = 0,
     overlays: Annotated[bool, typer.Option("--overlays", help="Draw each outline too.")] = False,
-    csv: Annotated[bool, typer.Option("--csv", help="List areas and confidences.")] = False,
+    csv: Annotated[bool, typer.Option("--csv", help="List confidences and measurements.")] = False,
+    mm_per_pixel: Annotated[
+        float | None, typer.Option(help="Measure in millimetres. Implies --csv.")
+    ] = None,
+    coco: Annotated[bool, typer.Option("--coco", help="Write COCO polygons too.")] = False,
+    labelme: Annotated[bool, typer.Option("--labelme", help="Write LabelMe polygons too.")] = False,
     params_file: Annotated[
         Path | None, typer.Option("--params", help="The study whose registry to use.")
     ] = None,
 ) -> None:
-    """Write <stem>_segmentation.png for each image, at its own size."""
+    """Outline the lesion in each photograph.
+
+    Writes <stem>_segmentation.png for each, at the photograph's own size.
+    """
     from lesionseg.api import Model
     from lesionseg.system.terminal import say
 
     keep_freed_memory()
     loaded = Model(model, params=params_file)
-    batch = loaded.predict_files(inputs, out, overlays=overlays, csv=csv)
-    say(f"Wrote {batch.written} masks to {out}.")
-    if batch.to_review:
-        say(f"{batch.to_review} are unsure enough for a person to review; --csv says which.")
-    if batch.passed_over:
-        say(f"Passed over {batch.passed_over} masks and overlays among the inputs.")
+    batch = loaded.predict_files(
+        inputs,
+        out,
+        margin=margin,
+        overlays=overlays,
+        csv=csv,
+        coco=coco,
+        labelme=labelme,
+        mm_per_pixel=mm_per_pixel,
+    )
+    _report(batch, out)
     if loaded.bundle.is_generated:
         say("This model was trained on generated images: its masks of real skin mean nothing.")
     if batch.problems:
         raise Problems("the images", batch.problems)
+
+
+def _report(batch: "Batch", out: Path) -> None:
+    from lesionseg.system.terminal import say
+
+    say(f"Wrote {batch.written} mask{'s' * (batch.written != 1)} to {out}.")
+    if batch.kept:
+        say(f"Kept {batch.kept} that a person has accepted or corrected.")
+    if batch.renamed:
+        say(
+            f"Other photographs there already have the names of {len(batch.renamed)}, so these "
+            f"have longer ones, such as {batch.renamed[0]}."
+        )
+    if batch.edited:
+        say(
+            f"Left {len(batch.edited)} edited files as they are, such as {batch.edited[0]}. "
+            "They no longer follow the masks."
+        )
+    if batch.passed_over:
+        say(f"Passed over {batch.passed_over} masks and overlays among the inputs.")
+    if batch.to_review:
+        say(
+            f"The model is unsure of {batch.to_review}. `lesionseg review "
+            f"{shlex.quote(str(out))}` shows those first."
+        )

@@ -1,29 +1,57 @@
 """Masks for image files and folders."""
 
-import os
-import secrets
-from collections import defaultdict, deque
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
-from lesionseg.data import names
-from lesionseg.data.decode.images import encode
-from lesionseg.data.predicted.stamp import MARK
+from lesionseg.data.decode.images import read_photograph
+from lesionseg.data.predicted.records import (
+    COCO,
+    LABELME,
+    LESIONS,
+    OVERLAY,
+    TABLE,
+    Entry,
+    places_of,
+)
+from lesionseg.data.predicted.stamp import checksum
 from lesionseg.errors import Problems, UserError
-from lesionseg.inference.bundle import Bundle
-from lesionseg.inference.predictor import Prediction, Predictor
-from lesionseg.reporting.pictures import PREDICTED_COLOUR, draw_outline
-from lesionseg.system.files import staged_file, write_csv
+from lesionseg.inference.postprocess import logit
+from lesionseg.inference.predictor import Prediction, Predictor, check_margin
+from lesionseg.predictions import released
+from lesionseg.predictions.claims import Claims
+from lesionseg.predictions.derived import EACH, SHARED, Derived, described
+from lesionseg.predictions.folder import Folder
+from lesionseg.predictions.inputs import find_inputs, read_image
 from lesionseg.system.parallel import map_files
 
-TABLE = "predictions.csv"
-_MASK, _OVERLAY = "_segmentation.png", "_overlay.jpg"
-_COLUMNS = ("image", "mask", "width", "height", "area", "fraction", "confidence", "review")
-_OVERLAY_SIDE = 512
+
+@dataclass(frozen=True)
+class Options:
+    margin: float = 0
+    overlays: bool = False
+    csv: bool = False
+    coco: bool = False
+    labelme: bool = False
+    mm_per_pixel: float | None = None
+
+    def __post_init__(self) -> None:
+        check_margin(self.margin)
+        if self.mm_per_pixel is not None and not 0 < self.mm_per_pixel < math.inf:
+            raise UserError(
+                f"The scale is {self.mm_per_pixel} mm per pixel. Give a number above 0, such as "
+                "0.01 where a millimetre spans 100 pixels."
+            )
+
+    @property
+    def wanted(self) -> list[str]:
+        tables = self.csv or self.mm_per_pixel is not None
+        kinds = {TABLE: tables, LESIONS: tables, COCO: self.coco}
+        kinds |= {OVERLAY: self.overlays, LABELME: self.labelme}
+        return [kind for kind, is_wanted in kinds.items() if is_wanted]
 
 
 @dataclass
@@ -32,118 +60,102 @@ class Batch:
     to_review: int = 0
     problems: list[str] = field(default_factory=list)  # one for each input that gave no mask
     passed_over: int = 0  # masks and overlays that lay among the photographs
+    kept: int = 0  # masks that a person had accepted or corrected
+    masks: dict[Path, Path] = field(default_factory=dict)  # each photograph's
+    renamed: list[Path] = field(default_factory=list)  # masks whose usual name was another's
+    edited: list[Path] = field(default_factory=list)  # other files, left as a person changed them
 
 
-def read_image(path: Path) -> bytes:
-    try:
-        return path.read_bytes()
-    except OSError as error:
-        raise UserError(f"{path}: {error.strerror}.") from None
-
-
-def predict(
-    bundle: Bundle, inputs: Sequence[Path], out: Path, overlays: bool = False, table: bool = False
-) -> Batch:
+def predict(predictor: Predictor, given: Sequence[Path], out: Path, options: Options) -> Batch:
     """A file that cannot be read does not stop the others."""
-    batch = Batch()
-    stems = _name_outputs(_find(inputs, batch))
-    suffixes = (_MASK, _OVERLAY) if overlays else (_MASK,)
-    targets = [out / f"{stem}{suffix}" for stem in stems.values() for suffix in suffixes]
-    _protect([*targets, out / TABLE] if table else targets, list(stems))
-    predictor = Predictor(bundle, many=len(stems) > 1)
-    writer = secrets.token_hex(4)
+    batch, folder, bundle = Batch(), Folder(out), predictor.bundle
+    inputs = find_inputs(given, bundle.size, batch.problems)
+    batch.passed_over = inputs.passed_over
+    if not inputs.stems:
+        return batch
+    derived = Derived(folder, options.wanted)
+    claims = _check_outputs(folder, inputs.stems, options.wanted)
+    cut, measured = logit(bundle.manifest.threshold) - options.margin, derived.keeps(LESIONS)
 
-    def outline(image: Path) -> tuple[object, ...]:
-        found = predictor.predict(read_image(image), str(image))
-        for suffix in suffixes:
-            with staged_file(out / f"{stems[image]}{suffix}", writer) as partial:
-                partial.write_bytes(found.png() if suffix == _MASK else _overlay(found))
-        area, (height, width) = found.area, found.mask.shape
-        shares = round(area / found.mask.size, 6), round(found.confidence, 4)
-        return str(image), stems[image] + _MASK, width, height, area, *shares, found.review
+    def outline(image: Path) -> tuple[Prediction, bytes, Entry] | None:
+        content = read_image(image)
+        picture, size = read_photograph(content, str(image), bundle.size)
+        if inputs.is_mask(image, picture):
+            return None
+        found = predictor.predict_picture(picture, size, options.margin, checksum(content))
+        entry = Entry(
+            image=str(image),
+            places=places_of(image, out),
+            photograph=found.photograph,
+            size=size,
+            predicted=found.outline.hash,
+            confidence=found.confidence,
+            review=found.review,
+            mm_per_pixel=options.mm_per_pixel,
+        )
+        mask = found.png()
+        return found, mask, described(entry, mask, found.outline, "predicted", measured)
 
-    def rows() -> Iterator[dict[str, object]]:
-        for _, row in map_files(outline, list(stems), "Predicting", batch.problems):
+    def save(image: Path, found: Prediction, mask: bytes, entry: Entry) -> None:
+        stem, status = claims.claim(image, entry, found.outline)
+        old = folder.entry(stem) if status else None
+        if old and old.mm_per_pixel and not entry.mm_per_pixel:  # it belongs to the photograph
+            entry = entry.replace(mm_per_pixel=old.mm_per_pixel, lesions=None)
+        folder.save_logits(stem, (found.logits - cut).astype(np.float16), found.outline)
+        if status in (None, "predicted"):
+            if status and not old:
+                released.adopt_overlay(folder, stem)
+            folder.save_entry(stem, entry)
+            derived.write_each(stem, entry, found.outline, found.picture)
+            folder.save_mask(stem, mask)
             batch.written += 1
-            batch.to_review += bool(row[-1])
-            yield dict(zip(_COLUMNS, row, strict=True))
+            batch.to_review += found.review
+        else:  # without a checksum, the record is completed from the person's mask
+            seen = old.outline if old else ""
+            folder.save_entry(stem, entry.replace(mask="", outline=seen, status=status))
+            derived.current(stem)
+            batch.kept += 1
+        batch.masks[image] = folder.mask(stem)
+        if not status and stem != inputs.stems[image]:
+            batch.renamed.append(folder.mask(stem))
 
-    if table:
-        with staged_file(out / TABLE, writer) as partial:
-            write_csv(partial, rows(), _COLUMNS)
-    else:
-        deque(rows(), maxlen=0)
+    try:
+        for image, result in map_files(outline, list(inputs.stems), "Predicting", batch.problems):
+            if result:
+                with folder.lock():
+                    save(image, *result)
+            else:
+                batch.passed_over += 1
+    finally:  # after Ctrl-C too, the tables list the masks that are there
+        if any(map(derived.keeps, SHARED)):
+            with folder.lock():
+                derived.write_tables(entries := derived.entries())
+                if derived.keeps(COCO):
+                    folder.write(COCO, derived.coco(entries))
+    if not batch.masks and not batch.problems:
+        batch.problems.append(f"{', '.join(map(str, given))} holds only masks, and no photographs.")
+    batch.edited = [out / name for name in sorted(folder.edited)]
     return batch
 
 
-def _find(inputs: Sequence[Path], batch: Batch) -> dict[Path, Path]:
-    """Each photograph once, with its path below the input that holds it."""
-    found: dict[str, tuple[Path, Path]] = {}
-    for given in inputs:
-        if not given.is_dir():
-            found.setdefault(os.path.abspath(given), (given, Path(given.name)))
-            continue
-        images = [path for path in names.walk(given, batch.problems) if names.is_photograph(path)]
-        photographs = [path for path in images if not _is_outline(path)]
-        batch.passed_over += len(images) - len(photographs)
-        if not photographs:
-            batch.problems.append(f"{given} holds no photographs.")
-        for path in photographs:
-            found.setdefault(os.path.abspath(path), (path, path.relative_to(given)))
-    return dict(found.values())
-
-
-def _is_outline(path: Path) -> bool:
-    name = names.fold(path.name)
-    return name.endswith(_MASK) or (name.endswith(_OVERLAY) and _is_ours(path))
-
-
-def _name_outputs(images: dict[Path, Path]) -> dict[Path, str]:
-    """A stem for each image's outputs. Equal stems gain their folders, and then their suffixes."""
-    stems = {image: (below.parent / below.stem).as_posix() for image, below in images.items()}
-    for group in _clashes(stems):
-        parent = os.path.commonpath([os.path.abspath(image.parent) for image in group])
-        if len({os.path.abspath(image.parent) for image in group}) > 1:
-            for image in group:
-                stems[image] = Path(os.path.relpath(image.with_suffix(""), parent)).as_posix()
-    for group in _clashes(stems):
-        for image in group:
-            stems[image] += image.suffix
-    while groups := _clashes(stems):  # names that differ only in letter case, for one
-        for group in groups:
-            for number, image in enumerate(group[1:], start=2):
-                stems[image] += f"-{number}"
-    return stems
-
-
-def _clashes(stems: dict[Path, str]) -> list[list[Path]]:
-    claims = defaultdict(list)
-    for image, stem in stems.items():
-        claims[names.fold(stem)].append(image)
-    return [group for group in claims.values() if len(group) > 1]
-
-
-def _protect(targets: Sequence[Path], images: Sequence[Path]) -> None:
-    """Only what lesionseg predicted may be replaced, and not if it is an input."""
-    existing = [target for target in targets if target.exists()]
-    given = {image.resolve() for image in images} if existing else set()
-    if problems := [
-        f"{target} exists and is not an earlier prediction. Move it, or choose another --out."
-        for target in existing
-        if target.resolve() in given or not _is_ours(target)
-    ]:
+def _check_outputs(folder: Folder, stems: dict[Path, str], wanted: list[str]) -> Claims:
+    """Nothing is written if a file that is asked for would replace a person's."""
+    if folder.path.exists() and not folder.path.is_dir():
+        raise UserError(f"{folder.path} is a file. Give a folder as --out.")
+    if folder.has(TABLE):
+        with folder.lock():
+            released.adopt_table(folder)
+    claims = Claims(folder, stems)
+    problems = [
+        f"{path} exists and is not an earlier prediction. Move it, or choose another --out."
+        for path in claims.in_the_way([kind for kind in wanted if kind in EACH])
+    ]
+    problems += [
+        f"{folder.path / name} has been edited, or is not an earlier prediction's. Rename it, "
+        "and `predict` writes a new one for the whole folder."
+        for name in wanted
+        if name in SHARED and not folder.may_replace(name)
+    ]
+    if problems:
         raise Problems("the outputs", problems)
-
-
-def _is_ours(path: Path) -> bool:
-    with path.open("rb") as file:
-        start = file.read(128)
-    return MARK in start or start.startswith(f"{','.join(_COLUMNS)}\n".encode())
-
-
-def _overlay(found: Prediction) -> bytes:
-    picture = found.picture.copy()
-    picture.thumbnail((_OVERLAY_SIDE, _OVERLAY_SIDE))
-    pixels = np.array(picture)
-    draw_outline(pixels, found.mask, PREDICTED_COLOUR)
-    return encode(Image.fromarray(pixels), "JPEG", quality=90, comment=MARK)
+    return claims

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from PIL import Image
 
@@ -13,6 +14,9 @@ from lesionseg.errors import UserError
 from lesionseg.inference import runtime
 from lesionseg.inference.bundle import GRAPH, Bundle
 from lesionseg.inference.postprocess import confidence, to_outline
+
+if TYPE_CHECKING:
+    from lesionseg.evaluation.measurements import Lesion
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,12 @@ class Prediction:
     def area(self) -> int:
         """In pixels."""
         return self.outline.area
+
+    def lesions(self, mm_per_pixel: float = 1) -> list["Lesion"]:
+        """Each separate lesion's measurements, the largest first. In pixels without a scale."""
+        from lesionseg.evaluation.measurements import measure
+
+        return measure(self.outline, mm_per_pixel)
 
     def png(self) -> bytes:
         """An 8-bit PNG of 0 and 255, as ISIC's masks are."""

@@ -1,23 +1,22 @@
 """What a predicted folder remembers of each photograph, in a hidden folder beside the masks."""
 
+import json
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-
-from pydantic import ValidationError
 
 from lesionseg.data.predicted.stamp import Status, checksum, hash_of, read_stamp, status_of
 from lesionseg.errors import UserError
 from lesionseg.records import Record
 
 STATE = ".predictions"
-MASK, OVERLAY = "_segmentation.png", "_overlay.jpg"
-TABLE, LESIONS = "predictions.csv", "lesions.csv"
+MASK, OVERLAY, LABELME = "_segmentation.png", "_overlay.jpg", ".json"
+TABLE, LESIONS, COCO = "predictions.csv", "lesions.csv", "coco.json"
 
 
 class Entry(Record):
-    """One photograph's record, `.predictions/<stem>.json`."""
+    """One photograph's record, `.predictions/records/<stem>.json`."""
 
     image: str  # as the user gave it
     # From the predicted folder and from the root: one holds if both move, the other if one does.
@@ -29,16 +28,28 @@ class Entry(Record):
     review: bool
     mm_per_pixel: float | None = None
     skipped: bool = False
+    # The rest describes the mask's file as it was last seen, and follows it when it changes.
+    mask: str = ""  # the file's checksum
+    outline: str = ""  # its outline's hash
+    status: Status = "predicted"
+    area: int | None = None  # unknown if the file is damaged
+    lesions: list[list[float]] | None = None  # each one's measurements, once they are asked for
 
-    def status(self, mask: bytes) -> Status:
-        """Knows an untouched mask even if some program has saved it again without its stamp."""
+    def status_of(self, mask: bytes) -> Status:
+        """Knows a mask even if some program has saved it again without its stamp."""
+        if checksum(mask) == self.mask:
+            return self.status
         if read_stamp(mask):
             return status_of(mask) or "corrected"
-        return "predicted" if hash_of(mask) == self.predicted else "corrected"
+        return self.status if hash_of(mask) == self.outline else "corrected"
+
+    def paths(self, folder: Path) -> list[Path]:
+        """Where the photograph may lie."""
+        return [Path(os.path.normpath(folder.resolve() / place)) for place in self.places]
 
     def find_photograph(self, folder: Path) -> tuple[Path, bytes]:
         """Where it now lies, and its content."""
-        paths = [Path(os.path.normpath(folder.resolve() / place)) for place in self.places]
+        paths = self.paths(folder)
         for path in filter(Path.is_file, dict.fromkeys(paths)):
             if path.stat().st_size == int(self.photograph.partition("-")[0] or "-1", 16):
                 content = path.read_bytes()
@@ -73,14 +84,19 @@ def stems(folder: Path) -> list[str]:
     return sorted(found)
 
 
+def places_of(photograph: Path, folder: Path) -> tuple[str, str]:
+    whole = os.path.join(os.path.realpath(photograph.parent), photograph.name)
+    return os.path.relpath(whole, os.path.realpath(folder)), whole
+
+
 def record_path(folder: Path, stem: str, suffix: str = ".json") -> Path:
     return folder / STATE / "records" / f"{stem}{suffix}"
 
 
 def read_entry(folder: Path, stem: str) -> Entry | None:
     try:
-        return Entry.model_validate_json(record_path(folder, stem).read_bytes())
-    except (FileNotFoundError, NotADirectoryError, ValidationError):
+        return Entry.model_validate(json.loads(record_path(folder, stem).read_bytes()))
+    except (FileNotFoundError, NotADirectoryError, ValueError):
         return None  # its mask's stamp still guards it, and `predict` writes the record again
 
 
@@ -89,7 +105,7 @@ def read_folder(folder: Path) -> Iterator[Outlined]:
     for stem in stems(folder):
         mask = folder / f"{stem}{MASK}"
         if (entry := read_entry(folder, stem)) and mask.is_file():
-            yield Outlined(stem, mask, entry.status(mask.read_bytes()), entry)
+            yield Outlined(stem, mask, entry.status_of(mask.read_bytes()), entry)
 
 
 def reviewed_pairs(folder: Path, problems: list[str]) -> Iterator[tuple[Path, Outlined]]:

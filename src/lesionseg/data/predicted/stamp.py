@@ -9,7 +9,7 @@ import deflate
 import numpy as np
 
 from lesionseg.data.decode import rle_png
-from lesionseg.data.decode.images import open_upright
+from lesionseg.data.decode.images import in_flight, open_upright
 from lesionseg.data.decode.rle import RLE
 from lesionseg.errors import UserError
 
@@ -72,13 +72,14 @@ def is_overlay(content: bytes) -> bool:
 
 def read_outline(content: bytes, name: str) -> RLE:
     """A mask that began as ours, so that its lesion is bright on black, in any editor's paint."""
-    image, _ = open_upright(content, name)
-    if image.mode == "L" or image.mode.startswith(("I", "F")):
-        levels = np.asarray(image)
-    else:
-        colours = np.asarray(image.convert("RGBA"))
-        levels = np.minimum(colours[..., :3].max(2), colours[..., 3])
-    return RLE.of(levels > levels.max() // 2)
+    with in_flight(content, name):
+        image, _ = open_upright(content, name)
+        if image.mode in ("1", "L") or image.mode.startswith(("I", "F")):
+            levels = np.asarray(image)
+        else:
+            red, green, blue, alpha = image.convert("RGBA").split()
+            levels = np.minimum(np.maximum(np.maximum(red, green), blue), alpha)
+        return RLE.of(levels > levels.max() // 2)
 
 
 def hash_of(content: bytes) -> str | None:

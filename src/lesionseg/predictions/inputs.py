@@ -1,0 +1,107 @@
+"""Finding the photographs to outline, and naming their outputs."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from PIL import Image
+
+from lesionseg.data import names
+from lesionseg.data.decode.images import Size, read_photograph
+from lesionseg.data.predicted.records import MASK, OVERLAY
+from lesionseg.data.predicted.stamp import is_overlay
+from lesionseg.errors import UserError
+
+_MASK_WORD = re.compile(r"[ _.-](mask|segmentation|seg|gt)$")
+
+
+def read_image(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise UserError(f"{path}: {error.strerror}.") from None
+
+
+@dataclass
+class Inputs:
+    stems: dict[Path, str] = field(default_factory=dict)  # for each picture's outputs
+    named: set[Path] = field(default_factory=set)  # given as files, so outlined whatever they hold
+    passed_over: int = 0
+
+    def is_mask(self, path: Path, picture: Image.Image) -> bool:
+        """Most masks are known only by their content, once they have been decoded."""
+        return path not in self.named and picture.getcolors(4) is not None
+
+
+def find_inputs(given: Sequence[Path], size: Size, problems: list[str]) -> Inputs:
+    inputs = Inputs()
+    found: dict[str, tuple[Path, Path]] = {}  # each once, with its path below the input
+    for place in given:
+        if not place.is_dir():
+            inputs.named.add(found.setdefault(os.path.abspath(place), (place, Path(place.name)))[0])
+            continue
+        pictures = [path for path in names.walk(place, problems) if names.is_photograph(path)]
+        stems = {_folded(path) for path in pictures}
+        photographs = [path for path in pictures if not _is_named_as_outline(path, stems)]
+        inputs.passed_over += len(pictures) - len(photographs)
+        if not photographs:
+            problems.append(f"{place} holds no photographs.")
+        for path in photographs:
+            found.setdefault(os.path.abspath(path), (path, path.relative_to(place)))
+
+    below = dict(found.values())
+    # The mask a.png must not make the outputs of a.jpg take a longer name.
+    for path in (path for group in _clashes(_own_stems(below)) for path in group):
+        if path.suffix.lower() not in (".jpg", ".jpeg"):
+            with suppress(UserError):  # it is listed when its turn comes
+                if inputs.is_mask(path, read_photograph(read_image(path), str(path), size)[0]):
+                    del below[path]
+                    inputs.passed_over += 1
+    inputs.stems = name_outputs(below)
+    return inputs
+
+
+def _folded(path: Path) -> str:
+    return names.fold(os.path.splitext(path)[0])
+
+
+def _is_named_as_outline(path: Path, stems: set[str]) -> bool:
+    name, stem = names.fold(path.name), _folded(path)
+    if name.endswith(OVERLAY):
+        with suppress(OSError), path.open("rb") as file:
+            return is_overlay(file.read(1024))
+    bare = _MASK_WORD.sub("", stem)
+    return name.endswith(MASK) or (bare != stem and bare in stems)
+
+
+def name_outputs(images: dict[Path, Path]) -> dict[Path, str]:
+    """A stem for each image's outputs. Equal stems gain their folders, and then their suffixes."""
+    stems = _own_stems(images)
+    for group in _clashes(stems):
+        parent = os.path.commonpath([os.path.abspath(image.parent) for image in group])
+        if len({os.path.abspath(image.parent) for image in group}) > 1:
+            for image in group:
+                stems[image] = Path(os.path.relpath(image.with_suffix(""), parent)).as_posix()
+    for group in _clashes(stems):
+        for image in group:
+            stems[image] += image.suffix
+    while groups := _clashes(stems):  # names that differ only in letter case, for one
+        for group in groups:
+            for number, image in enumerate(group[1:], start=2):
+                stems[image] += f"-{number}"
+    return stems
+
+
+def _own_stems(images: dict[Path, Path]) -> dict[Path, str]:
+    return {image: (below.parent / below.stem).as_posix() for image, below in images.items()}
+
+
+def _clashes(stems: dict[Path, str]) -> list[list[Path]]:
+    claims = defaultdict(list)
+    for image, stem in stems.items():
+        claims[names.fold(stem)].append(image)
+    return [group for group in claims.values() if len(group) > 1]
