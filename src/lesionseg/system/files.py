@@ -1,11 +1,16 @@
 """Writing outputs so that a reader finds a whole one or none, and hashing them."""
 
 import csv
+import filecmp
 import hashlib
+import itertools
 import json
+import os
 import shutil
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+import sys
+import zlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -30,36 +35,100 @@ def exclusive(path: Path, *, wait: bool = False) -> Iterator[None]:
 
 
 @contextmanager
-def staged_folder(out: Path, names: Collection[str]) -> Iterator[Path]:
-    """Yield an empty folder, which replaces `out` if the block succeeds.
+def staged_folder(out: Path, _names: object = ()) -> Iterator[Path]:
+    """Yield an empty folder. If the block succeeds, its files replace those that we wrote in `out`.
 
-    `names` is all that the step writes there. Anything else in `out` is not ours to delete.
+    Every other file in `out` stays, at any depth. A reader never finds old and new files mixed.
     """
     out = out.resolve()
-    present = {path.name for path in out.iterdir()} if out.exists() else set()
-    locks = {f".{name}.lock" for name in names}
-    foreign = sorted(present - {*names, *locks, ".DS_Store", "Thumbs.db", "desktop.ini"})
-    if foreign:
-        raise UserError(
-            f"{out} holds '{foreign[0]}', which this step does not write, and the step replaces "
-            "its whole folder. Move that away, or choose another folder with --out."
-        )
-    partial, old = (out.with_name(f".{out.name}.{suffix}") for suffix in ("partial", "old"))
-
-    def tidy() -> None:
-        for folder in (partial, old):
-            shutil.rmtree(folder, ignore_errors=True)
-
+    partial = _beside(out, "partial")
     with exclusive(out):
-        tidy()
+        _publish(out)  # what a killed run had finished
+        shutil.rmtree(partial, ignore_errors=True)
         partial.mkdir()
         try:
             yield partial
-            if out.exists():
-                out.rename(old)
-            partial.rename(out)
+            claim(out, _files_below(partial), partial)
+            partial.rename(_beside(out, "ready"))
+            _publish(out)
         finally:
-            tidy()
+            _publish(out)  # again, if Ctrl-C cut it short
+            shutil.rmtree(partial, ignore_errors=True)
+
+
+def _publish(out: Path) -> None:
+    """The waiting folder's name says how far this has come, so it can go on from any point."""
+    ready, moving = _beside(out, "ready"), _beside(out, "moving")
+    if ready.exists():
+        for name in written(out):
+            (out / name).unlink()
+            with suppress(OSError):  # a folder that holds more stays
+                for parent in Path(name).parents[:-1]:
+                    (out / parent).rmdir()
+        ready.rename(moving)
+    if moving.exists():
+        _merge(moving, out)
+
+
+def _merge(source: Path, target: Path) -> None:
+    if source.is_dir() and target.is_dir():
+        for entry in list(source.iterdir()):
+            _merge(entry, target / entry.name)
+        source.rmdir()
+    elif source.is_file() and target.is_file() and filecmp.cmp(source, target, shallow=False):
+        source.replace(target)
+    else:
+        if os.path.lexists(target):
+            kept = target.rename(unused_name(target))
+            print(f"{target} was not written here by lesionseg. It is now {kept}.", file=sys.stderr)
+        source.rename(target)
+
+
+def unused_name(path: Path) -> Path:
+    """Where to keep a file that is in the way."""
+    names = (path.with_stem(f"{path.stem}.kept-{number}") for number in itertools.count(1))
+    return next(name for name in names if not os.path.lexists(name))
+
+
+def written(out: Path) -> set[str]:
+    """The files below `out` that are still as we wrote them."""
+    stamps = _ledger(out.resolve())
+    return {name for name, known in stamps.items() if _stamp(out / name) in known}
+
+
+def claim(out: Path, names: Iterable[str], source: Path | None = None) -> None:
+    """Note that these files below `out` are ours, as they now are in `source`.
+
+    Earlier versions stay in the note, since DVC may bring any of them back.
+    """
+    stamps = _ledger(out := out.resolve())
+    for name in names:
+        if stamp := _stamp((source or out) / name):
+            stamps[name] = sorted({*stamps.get(name, ()), stamp})
+    write_json(_beside(out, "written"), stamps)
+
+
+def _ledger(out: Path) -> dict[str, list[str]]:
+    try:
+        return json.loads(_beside(out, "written").read_bytes())
+    except (FileNotFoundError, ValueError):  # then nothing is ours, and nothing is deleted
+        return {}
+
+
+def _stamp(path: Path) -> str | None:
+    """The size and a checksum of the start: it survives copying, and is quick for any size."""
+    if not path.is_file():
+        return None
+    with path.open("rb") as file:
+        return f"{path.stat().st_size}-{zlib.crc32(file.read(2**16)):08x}"
+
+
+def _files_below(folder: Path) -> list[str]:
+    return [path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()]
+
+
+def _beside(out: Path, suffix: str) -> Path:
+    return out.with_name(f".{out.name}.{suffix}")
 
 
 @contextmanager
