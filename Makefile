@@ -7,7 +7,7 @@ IMAGE ?= lesionseg-train:latest
 SERVING_IMAGE ?= lesionseg-serve:latest
 BUILD = $(DOCKER) build $(BUILD_FLAGS) --file docker/Dockerfile --build-arg COMMIT=$(COMMIT) $(if $(BASE),--build-arg BASE=$(BASE))
 
-.PHONY: demo test lint report benchmarks benchmark-steps benchmark-training images services kubeflow-demo
+.PHONY: demo test lint report benchmarks benchmark-steps benchmark-training images services kubeflow-demo study-files
 
 # Commands start with .venv/bin because some versions of make ignore PATH when they look one up.
 demo: .venv/installed
@@ -20,10 +20,10 @@ demo: .venv/installed
 	@echo "  MLFLOW_DISABLE_TELEMETRY=true .venv/bin/mlflow ui --backend-store-uri sqlite:///.lesionseg/mlflow.db"
 	@echo "For real data, see 'Train on real images' in README.md."
 
-test: .venv/installed
+test: .venv/installed-dev
 	OMP_NUM_THREADS=1 .venv/bin/pytest -q --numprocesses 2 --dist loadfile
 
-lint: .venv/installed
+lint: .venv/installed-dev
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
@@ -33,7 +33,7 @@ report: .venv/installed
 
 benchmarks: benchmark-steps benchmark-training
 
-benchmark-steps: .venv/installed
+benchmark-steps: .venv/installed-dev
 	work=$$(mktemp -d) && trap 'rm -rf "$$work"' EXIT && \
 		.venv/bin/python benchmarks/steps.py "$(DATA)" "$$work" && \
 		.venv/bin/python benchmarks/predict.py "$$work/dvc/outputs/export" "$(DATA)" && \
@@ -41,7 +41,7 @@ benchmark-steps: .venv/installed
 	.venv/bin/python benchmarks/score.py "$(DATA)"
 	.venv/bin/python benchmarks/prepare.py "$(DATA)"
 
-benchmark-training: .venv/installed
+benchmark-training: .venv/installed-dev
 	.venv/bin/python benchmarks/time_to_accuracy.py "$(DATA)"
 	.venv/bin/python benchmarks/training_step.py
 	.venv/bin/python benchmarks/paper_cost.py
@@ -50,7 +50,7 @@ images:
 	$(BUILD) --target train --tag $(IMAGE) .
 	$(BUILD) --target serve --tag $(SERVING_IMAGE) .
 
-kubeflow-demo: .venv/installed images
+kubeflow-demo: .venv/installed-kubeflow images
 	.venv/bin/python -m pipelines run one-model --image $(IMAGE) state=.lesionseg/kubeflow promote=true $(FORM)
 
 services: docker/.env
@@ -62,5 +62,15 @@ docker/.env:
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	.venv/bin/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	.venv/bin/python -m pip install --quiet --constraint constraints.txt --editable .
 	touch $@
+
+# An extra of pyproject.toml. The demo needs none, and one of the test tools needs a C compiler.
+.venv/installed-%: .venv/installed
+	.venv/bin/python -m pip install --quiet --constraint constraints.txt --editable ".[$*]"
+	touch $@
+
+# This checkout is a study too, so it holds copies of a study's files.
+study-files: .venv/installed
+	.venv/bin/python -c "from lesionseg.commands.study_files import *; \
+		[Path(name).write_text(text) for name, text in study_files().items() if '.git' not in name]"
