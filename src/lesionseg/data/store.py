@@ -112,7 +112,9 @@ class Store:
                 file.write(edges.data)
                 start, stop = stop, stop + len(edges)
                 rows.append(self.rows[position] | {"edges": [start, stop]})
-        content = hash_json([(row["hash"], row["size"]) for row in rows])
+        content = hash_json(
+            [[row[k] for k in ("hash", "size", "fold") if k in row] for row in rows]
+        )
         write_json(
             folder / "index.json", about | {"size": self.size, "hash": content, "images": rows}
         )
