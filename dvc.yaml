@@ -1,105 +1,126 @@
 # One model, from download to registry. `dvc repro` runs what has changed.
 stages:
   fingerprint:
-    desc: Checks params.yaml, and notes the installed code and the sources' listings.
+    desc: Check params.yaml, and note each step's settings, code and sources.
     cmd: lesionseg fingerprint
     always_changed: true
-    outs:
-      - outputs/fingerprints
-
-  download:
-    cmd: lesionseg download
     deps:
-      - outputs/fingerprints/download.json
-    params:
-      - data.name
-      - data.source
-      - data.split
-      - data.verify
-      - data.checksums
-      - data.test_on
+      - params.yaml
     outs:
-      - data/raw
-
+      - outputs/fingerprints.json:
+          cache: false
+          persist: true
+  download:
+    desc: Fetch and verify the datasets.
+    cmd: lesionseg download
+    params:
+      - outputs/fingerprints.json:
+          - download
+    outs:
+      - data/raw/manifest.json:
+          cache: false
+          persist: true
   prepare:
+    desc: Pair, check, resize, audit and split the images.
     cmd: lesionseg prepare
     deps:
-      - outputs/fingerprints/prepare.json # holds train.size, or the recipe's
-      - data/raw
+      - data/raw/manifest.json
     params:
-      - data.split
-      - data.seed
-      - data.hold_out
-      - data.test_on
+      - outputs/fingerprints.json:
+          - prepare
     outs:
-      - data/prepared
-
+      - data/prepared/train:
+          cache: false
+          persist: true
+      - data/prepared/val:
+          cache: false
+          persist: true
+      - data/prepared/tests:
+          cache: false
+          persist: true
+      - data/prepared/manifest.csv:
+          cache: false
+          persist: true
+      - data/prepared/audit.json:
+          cache: false
+          persist: true
   train:
+    desc: Train, or resume an interrupted run.
     cmd: lesionseg train
     deps:
-      - outputs/fingerprints/train.json
       - data/prepared/train
       - data/prepared/val
     params:
-      - model
-      - train
+      - outputs/fingerprints.json:
+          - train
     outs:
-      - outputs/train
-
+      - outputs/train/weights.safetensors
+      - outputs/train/seen.json
+      - outputs/train/record.json
+    plots:
+      - outputs/train/history.csv:
+          cache: false
+          x: epoch
+          y: train_loss
+          title: Loss
   evaluate:
+    desc: Score the validation and test images.
     cmd: lesionseg evaluate
     deps:
-      - outputs/fingerprints/evaluate.json
-      - data/prepared/val
-      - data/prepared/tests
+      - data/prepared
       - outputs/train
     params:
-      - evaluate
-    outs:
-      - outputs/evaluate/record.json
-      - outputs/evaluate/per_image.csv
-      - outputs/evaluate/overlays
+      - outputs/fingerprints.json:
+          - evaluate
     metrics:
-      - outputs/evaluate/metrics.json
-
+      - outputs/evaluate/summary.json:
+          cache: false
+    outs:
+      - outputs/evaluate/metrics.json:
+          cache: false
+      - outputs/evaluate/record.json:
+          cache: false
+    plots:
+      - outputs/evaluate/per_image.csv:
+          cache: false
+          persist: true
+          template: scatter
+          x: lesion_fraction
+          y: jaccard
+      - outputs/evaluate/overlays:
+          cache: false
+          persist: true
   export:
+    desc: Fuse the network and write a verified bundle.
     cmd: lesionseg export
     deps:
-      - outputs/fingerprints/export.json
       - data/prepared/val
       - outputs/train
-      - outputs/evaluate/record.json
-      - outputs/evaluate/per_image.csv
-      - outputs/evaluate/metrics.json
+      - outputs/evaluate
+    params:
+      - outputs/fingerprints.json:
+          - export
     outs:
-      - outputs/export
-
+      - outputs/export/bundle.json
+      - outputs/export/model.onnx
+      - outputs/export/weights.safetensors
+      - outputs/export/validation.csv
+      - outputs/export/seen.json
   register:
+    desc: Register the bundle in MLflow as the challenger.
     cmd: lesionseg register
     deps:
-      - outputs/fingerprints/register.json
       - outputs/export
-      - outputs/evaluate/overlays
     params:
-      - tracking
-      - register
+      - outputs/fingerprints.json:
+          - register
     outs:
-      # The registry is a side effect, so DVC must never restore this in place of running.
       - outputs/register/receipt.json:
           cache: false
-
 plots:
   - Jaccard:
       x: epoch
       y:
-        outputs/train/history.csv: [train_jaccard, val_jaccard]
-  - Loss:
-      x: epoch
-      y:
-        outputs/train/history.csv: train_loss
-  - Jaccard by lesion size:
-      template: scatter
-      x: lesion_fraction
-      y:
-        outputs/evaluate/per_image.csv: jaccard
-  - outputs/evaluate/overlays
+        outputs/train/history.csv:
+          - train_jaccard
+          - val_jaccard

@@ -1,19 +1,36 @@
 # Every setting. A key that is null takes its default.
 
 data:
-  name: demo # demo (generated images), isic2016, isic2017, isic2018, ph2 or custom
-  source: null # a folder, CSV, archive, https:// or s3:// address; null for the publisher's
+  name: demo # demo (generated images), isic2016, isic2017, isic2018, ham10000, ph2 or custom
+  # A folder, CSV, archive, https:// or s3:// address, or null for the publisher's. Git holds this
+  # file, so to keep a path private, write it in data/source.path and give that name here.
+  source: null
   split: paper # paper (as the two papers), official (as published) or random (70/15/15)
   seed: 0 # of the splits that lesionseg makes, and of the generated images
   hold_out: 0 # a share of the training images to add to validation, to tell close settings apart
+  folds: null # of cross-validation; 0 for none; null is 5 for your own data under 200 images, else none
   verify: true # false accepts files whose checksums or counts are not the expected ones
   checksums: {} # expected checksums by file name, such as {photos.zip: "sha256:..."}
-  # Further test sets. Each takes name, source, split, verify, checksums and label,
+
+  # For your own data, where the files leave something open. lesionseg says when one is needed.
+  images: null # which files are the photographs, such as "photos/**"
+  masks: null # which files are the masks, such as "**/*_expert1.png"
+  lesion: null # the lesion's class name, value or colour, or a list of them, such as melanoma, 2 or black
+  exif: null # whether masks fit a photograph turned by its EXIF tag (apply) or as stored (ignore)
+  unpaired: refuse # or skip, which leaves out and lists photographs and masks that have no partner
+  columns: # a table's headings
+    group: null # the patient or lesion, such as MRN
+    split: null
+    image: null
+    mask: null
+
+  # Further test sets. Each takes a label and the keys above, except seed, hold_out and folds,
   # such as [{name: ph2, source: PH2Dataset.rar}].
   test_on: []
 
 model:
-  name: res-cdd-net # convnext-fpn for real work; see `lesionseg models`, or give your network's file
+  # atto-fpn for real work, another of `lesionseg models`, or your own network's .py file.
+  name: null # null is the network of train.start_from, or else res-cdd-net
   options:
     # res-cdd-net
     csab: null # channel and spatial attention (true)
@@ -30,9 +47,10 @@ model:
     iterations: null # (1)
 
 train:
-  recipe: demo # demo, quick (the most accuracy for a short run), best, paper (as published), msfa-paper
+  # demo, quick (the most accuracy for a short run), best, fine-tune, paper (as published) or msfa-paper.
+  recipe: null # null is fine-tune with start_from, or else demo
   seed: 0
-  start_from: null # a bundle or models:/NAME@ALIAS, to fine-tune
+  start_from: null # starter, a bundle or models:/NAME@ALIAS, to fine-tune
 
   # The recipe sets these, and a value here wins.
   size: null # [height, width] of the network's input
@@ -51,12 +69,13 @@ train:
   bce_weight: null # the loss is the weighted sum of cross-entropy,
   dice_weight: null # the Dice loss
   lovasz_weight: null # and the Lovasz hinge, which stands in for each image's Jaccard
-  augmentation: null # none, paper, msfa, strong, or clinics (strong, with tints and dark rims)
+  augmentation: null # none, paper, msfa, strong, clinics (adds tints and dark rims) or scenes (adds bare skin, ink, rulers and odd frames)
+  half_weights: null # true keeps the weights in half precision, which makes the bundle a quarter of the size
 
   # Chosen from the hardware.
   device: auto # auto, cpu or cuda
   precision: auto # auto, fp32, bf16 or fp16
-  compile: null # torch.compile: true, false, or null for long runs on a recent GPU
+  compile: null # torch.compile, which needs a C compiler (false)
 
 evaluate: # The recipe sets these too. Both go into the bundle.
   threshold: null # the probability above which a pixel is lesion, or auto to choose it on validation

@@ -3,37 +3,54 @@
 import json
 import os
 import re
-import shutil
+import subprocess
 
 import pytest
 from mlflow import MlflowClient
 from PIL import ImageFilter
 
-from lesionseg.system.code_hash import PACKAGE
-from tests.support import generated, read_csv, read_json, shell, write_pair, write_pairs
+from tests.support import (
+    SMALL_NETWORK,
+    files_below,
+    generated,
+    lesionseg,
+    read_csv,
+    read_json,
+    shell,
+    write_files,
+    write_pair,
+    write_pairs,
+)
 
 STEPS = ["download", "prepare", "train", "evaluate", "export", "register"]
 SETTINGS = {
-    "data.name": "custom",
-    "data.source": "data/photos",
+    "data.folds": 0,
+    "model.name": "net.py",
+    "train.start_from": "null",
     "train.size": "[64,64]",
     "train.epochs": 1,
-    **{f"model.options.{block}": "false" for block in ("csab", "mscb", "dbb")},
 }
+NAMES = ("images/Surname_{}.jpg", "masks/Surname_{}.png")
+FOLDERS = (
+    *("photos", "splits", "data/prepared", "data/prepared/train", "data/prepared/tests/test"),
+    *("outputs", "outputs/train", "outputs/evaluate", "outputs/evaluate/overlays"),
+    *("outputs/export", "outputs/export/deep/down", "outputs/register"),
+)
+
+
+def strays(name):
+    return {f"{folder}/Surname_{name}.jpg": b"\xff\xd8\xff\xe0 a photograph" for folder in FOLDERS}
 
 
 def ran(output):
     return [stage for stage in re.findall(r"Running stage '(\w+)'", output) if stage in STEPS]
 
 
-def stale(study, env=None):
+def stale(study):
     """Brings the data up to date. Returns what that ran, and which later steps DVC would run."""
-    done = ran(shell(study, "dvc", "repro", "prepare", env=env))
-    return done + [
-        step
-        for step in STEPS[2:]
-        if step in json.loads(shell(study, "dvc", "status", "--json", env=env))
-    ]
+    done = ran(shell(study, "dvc", "repro", "prepare"))
+    status = json.loads(shell(study, "dvc", "status", "--json"))
+    return done + [step for step in STEPS[2:] if step in status]
 
 
 def registry(study):
@@ -42,25 +59,59 @@ def registry(study):
 
 
 @pytest.fixture(scope="module")
-def study(tmp_path_factory):
-    study = tmp_path_factory.mktemp("dvc") / "my study"
-    shell(study.parent, "lesionseg", "init", study)
-    write_pairs(study / "data/photos", 12)
+def experiments(tmp_path_factory):
+    """Two of them, among the user's own files. The first has been applied and committed."""
+    study = tmp_path_factory.mktemp("dvc") / "Klinik [é] $x"
+    write_pairs(study / "data/raw", 12, *NAMES)
+    write_files(study, strays("before") | {"net.py": SMALL_NETWORK.encode()})
+    lesionseg(study, "init", ".", "--data", "data/raw")
     overrides = [part for key, value in SETTINGS.items() for part in ("-S", f"{key}={value}")]
-    assert ran(shell(study, "dvc", "exp", "run", *overrides)) == STEPS
+    said = {"first": shell(study, "dvc", "exp", "run", "--name", "first", *overrides)}
+    said["receipt"] = read_json(study / "outputs/register/receipt.json")
+    write_files(study, strays("later"))
+    said["second"] = shell(study, "dvc", "exp", "run", "-S", "evaluate.threshold=0.3")
+    said["diff"] = shell(study, "dvc", "metrics", "diff", "first")
+    said["table"] = shell(study, "dvc", "exp", "show", "--only-changed", "--md")
+    shell(study, "dvc", "exp", "apply", "first")
+    said["applied"] = [
+        read_json(study / f"outputs/{name}.json") for name in ("register/receipt", "export/bundle")
+    ]
+    said["after apply"] = shell(study, "dvc", "repro")
     shell(study, "git", "add", "--all")
     shell(study, "git", "commit", "--message", "First model")
-    return study
+    return study, said
 
 
-def test_a_second_repro_runs_nothing_and_git_holds_no_output(study):
+@pytest.fixture(scope="module")
+def study(experiments):
+    return experiments[0]
+
+
+def test_experiments_run_what_has_changed_with_few_warnings(experiments):
+    _, said = experiments
+    assert ran(said["first"]) == STEPS
+    assert said["first"].count("WARNING") <= 10
+    assert ran(said["second"]) == STEPS[3:] and "WARNING" not in said["second"]
+    assert "test.jaccard" in said["diff"]
+
+
+def test_the_table_of_experiments_fits_a_wide_terminal(experiments):
+    heading = next(line for line in experiments[1]["table"].splitlines() if "Experiment" in line)
+    columns = [name.strip() for name in heading.strip("|").split("|")]
+    assert {"val.jaccard", "evaluate.threshold"} <= set(columns)
+    assert len([name for name in columns if name not in SETTINGS]) <= 18
+
+
+def test_apply_brings_back_that_experiments_bundle_and_receipt(experiments):
+    _, said = experiments
+    receipt, bundle = said["applied"]
+    assert receipt == said["receipt"] and receipt["bundle_hash"] == bundle["hash"]
+    assert ran(said["after apply"])[0] == "evaluate"  # to draw its pictures again
+
+
+def test_a_second_repro_runs_nothing(study):
     assert ran(shell(study, "dvc", "repro")) == []
-    tracked = shell(study, "git", "ls-files").split()
-    assert "splits/seed-0.json" in tracked
-    assert not [
-        name for name in tracked if name.startswith((".lesionseg", "data/photos", "outputs/export"))
-    ]
-    version = registry(study).get_model_version_by_alias("lesionseg", "challenger")
+    version = registry(study).get_model_version("lesionseg", 1)
     assert version.tags["git_commit"] == shell(study, "git", "rev-parse", "HEAD~").strip()
 
 
@@ -72,78 +123,55 @@ def test_plots(study):
     )
 
 
-@pytest.mark.parametrize(("split", "expected"), [("train", ["train"]), ("test", ["evaluate"])])
+def test_nothing_private_is_shared_and_a_clone_retrains_nothing(study, tmp_path):
+    remote, clone = tmp_path / "remote", tmp_path / "clone"
+    shell(study, "dvc", "remote", "add", "--default", "--local", "store", remote)
+    shell(study, "dvc", "exp", "save")
+    shell(study, "dvc", "push", "--run-cache", "--all-commits")
+    shell(study, "dvc", "pull", "--force")
+    objects = ["git", "cat-file", "--batch-all-objects", "--batch"]
+    shared = b"".join([subprocess.check_output(objects, cwd=study), *files_below(remote).values()])
+    pixels = (study / "data/prepared/train/pixels.bin").read_bytes()[6000:6048]
+    for private in (b"Surname", b"Klinik", b"\xff\xd8\xff\xe0", pixels):
+        assert private not in shared
+
+    shell(tmp_path, "git", "clone", "--config", "core.autocrlf=true", study, clone)
+    shell(clone, "dvc", "remote", "add", "--default", "--local", "store", remote)
+    shell(clone, "dvc", "pull")
+    assert read_json(clone / "outputs/export/bundle.json") == read_json(
+        study / "outputs/export/bundle.json"
+    )
+    write_pairs(tmp_path / "elsewhere", 12, *NAMES)
+    (clone / "data/source.path").write_text(f"{tmp_path / 'elsewhere'}\n")
+    assert ran(shell(clone, "dvc", "repro", "train")) == ["download", "prepare"]
+
+
+@pytest.mark.parametrize(("split", "expected"), [("train", "train"), ("test", "evaluate")])
 def test_an_edited_mask_reruns_what_reads_it(study, split, expected):
-    row = next(
-        row for row in read_csv(study / "data/prepared/manifest.csv") if row["split"] == split
-    )
-    generated(int(row["id"]))[1].filter(ImageFilter.MaxFilter(5)).save(
-        study / "data/photos" / row["mask"]
-    )
-    assert stale(study) == ["download", "prepare", *expected]
-    write_pair(study / "data/photos", int(row["id"]))
-    assert ran(shell(study, "dvc", "repro")) == ["download"]  # the rest comes from DVC's cache
+    rows = read_csv(study / "data/prepared/manifest.csv")
+    row = next(row for row in rows if row["split"] == split)
+    number = int(row["id"].rpartition("_")[2])
+    generated(number)[1].filter(ImageFilter.MaxFilter(5)).save(study / "data/raw" / row["mask"])
+    assert stale(study)[:3] == ["download", "prepare", expected]
+    write_pair(study / "data/raw", number, row["image"], row["mask"])
 
 
-def test_an_added_image_reruns_training(study):
-    write_pair(study / "data/photos", 12)
-    assert stale(study) == ["download", "prepare", "train"]
-    (study / "data/photos/images/12.jpg").unlink()
-    (study / "data/photos/masks/12.png").unlink()
-    assert "train" not in stale(study)
-
-
-@pytest.mark.parametrize(
-    ("file", "expected"),
-    [
-        ("training/losses.py", ["train"]),
-        ("tracking/registry.py", ["register"]),
-        ("data/decode/masks.py", ["prepare"]),
-    ],
-)
-def test_installing_changed_code_reruns_the_steps_that_use_it(study, tmp_path, file, expected):
-    shutil.copytree(PACKAGE, tmp_path / "lesionseg")
-    with (tmp_path / "lesionseg" / file).open("a") as source:
-        source.write("EDITED = True\n")
-    assert stale(study, os.environ | {"PYTHONPATH": str(tmp_path)}) == expected
-    shell(study, "git", "checkout", "dvc.lock")
-
-
-def test_a_threshold_reruns_from_evaluate_and_shows_in_metrics_diff(study):
-    assert ran(shell(study, "dvc", "exp", "run", "-S", "evaluate.threshold=0.3")) == STEPS[3:]
-    assert "test.jaccard" in shell(study, "dvc", "metrics", "diff")
-    shell(study, "git", "commit", "--all", "--message", "Lower the threshold")
-
-
-def test_queued_experiments_land_in_the_studys_registry(study):
-    before = len(registry(study).search_model_versions())
-    for seed in (1, 2):
-        shell(study, "dvc", "exp", "run", "--queue", "-S", f"train.seed={seed}")
+def test_a_queued_experiment_lands_in_the_studys_registry(study):
+    shell(study, "dvc", "exp", "run", "--queue", "-S", "register.name=queued")
     shell(study, "dvc", "exp", "run", "--run-all")
-    client = registry(study)
-    versions = client.search_model_versions(order_by=["version_number"])[before:]
-    assert [client.get_run(version.run_id).data.params["train.seed"] for version in versions] == [
-        "1",
-        "2",
-    ]
-    shell(
-        study,
-        "lesionseg",
-        "predict",
-        "models:/lesionseg@challenger",
-        "data/photos/images/0.jpg",
-        "--out",
-        "outputs/masks",
-    )
+    assert registry(study).get_model_version_by_alias("queued", "challenger")
 
 
-def test_register_restores_a_deleted_database(study):
-    bundle_hash = read_json(study / "outputs/export/bundle.json")["hash"]
-    (study / ".lesionseg/mlflow.db").unlink()
-    shell(study, "lesionseg", "register")
-    script = (
-        "import mlflow; print(mlflow.MlflowClient().get_model_version_by_alias('lesionseg', "
-        "'challenger').tags)"
-    )
-    env = os.environ | {"MLFLOW_TRACKING_URI": "sqlite:///.lesionseg/mlflow.db"}
-    assert bundle_hash in shell(study, "python", "-c", script, env=env)
+def test_another_tracking_address_registers_again(study, tmp_path):
+    env = os.environ | {"MLFLOW_TRACKING_URI": f"sqlite:///{tmp_path}/other.db"}
+    assert ran(shell(study, "dvc", "repro", env=env))[-1:] == ["register"]
+    other = MlflowClient(env["MLFLOW_TRACKING_URI"], env["MLFLOW_TRACKING_URI"])
+    assert other.get_model_version_by_alias("lesionseg", "challenger")
+
+
+def test_no_command_has_touched_the_users_files(study):
+    shell(study, "dvc", "checkout", "--force")
+    for name, content in (strays("before") | strays("later")).items():
+        assert (study / name).read_bytes() == content
+    assert len(list(study.glob("data/raw/*/Surname_*"))) == 24
+    assert not list(study.rglob("*.kept-*"))

@@ -7,6 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from lesionseg.errors import UserError
+
 if TYPE_CHECKING:
     from lesionseg.records import TrainingRecord
     from lesionseg.system.storage import Mirror
@@ -37,9 +39,7 @@ class Study:
 
     @cached_property
     def mirror(self) -> "Mirror":
-        from lesionseg.system.storage import (
-            Mirror,  # `lesionseg --help` should not wait for its imports
-        )
+        from lesionseg.system.storage import Mirror  # `--help` should not wait for it
 
         return Mirror(self.root, self.prefix)
 
@@ -48,10 +48,10 @@ class Study:
         return self.state / "unpacked"
 
     def checkpoints(self, training: "TrainingRecord") -> list[Path]:
-        """One for each member of the training that this record describes."""
+        """One for each member and fold of the training that this record describes."""
         return [
             self.state / "checkpoints" / f"{training.key[:16]}-{member}.pt"
-            for member in range(training.train.members)
+            for member in range(training.train.members * (training.data.folds + 1))
         ]
 
     def forget_checkpoints(self, training: "TrainingRecord") -> None:
@@ -63,7 +63,18 @@ class Study:
         return self.root / "splits" / f"seed-{seed}.json"
 
     def resolve(self, path: str) -> Path:
-        return self.root / Path(path).expanduser()
+        """A file named *.path stands for the path that it holds, which thus stays out of git."""
+        place = self.root / Path(path).expanduser()
+        if place.suffix != ".path" or place.is_dir():
+            return place
+        text = place.read_text("utf-8-sig", "surrogateescape") if place.exists() else ""
+        if not text.strip():
+            raise UserError(
+                f"{place} is missing or empty, and git does not carry it. Write in it the path "
+                "of the data on this machine."
+            )
+        exact = self.root / text.strip("\r\n")
+        return exact if exact.exists() else self.root / Path(text.strip().strip('"')).expanduser()
 
     def commit(self) -> str | None:
         """The git commit that is checked out, or that this container was built from."""

@@ -1,4 +1,4 @@
-"""`lesionseg init`."""
+"""`lesionseg init` and `upgrade`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -9,8 +9,17 @@ app = typer.Typer()
 
 
 @app.command()
-def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    data: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME_OR_PATH",
+            help="A public dataset to train on, or your own pairs to fine-tune the starter on.",
+        ),
+    ] = None,
+) -> None:
     """Make a study folder, ready for `dvc repro`."""
     from lesionseg.commands.init import init
 
-    init(folder)
+    init(folder, data)

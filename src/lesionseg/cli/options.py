@@ -5,19 +5,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from lesionseg.steps.pipeline import Folders
 from lesionseg.study import Study
 
 if TYPE_CHECKING:
     from lesionseg.config import Params
-    from lesionseg.inference.bundle import Bundle
 
 PARAMS = Path("params.yaml")
-RAW, PREPARED = Path("data/raw"), Path("data/prepared")
-TRAINED, EVALUATED, EXPORTED = (
-    Path("outputs/train"),
-    Path("outputs/evaluate"),
-    Path("outputs/export"),
-)
+RAW, PREPARED, EXPORTED = Folders.raw, Folders.prepared, Folders.exported
 
 ParamsFile = Annotated[Path, typer.Option("--params", help="The study's settings.")]
 Out = Annotated[Path, typer.Option(help="The folder to write.")]
@@ -26,13 +21,9 @@ ModelName = Annotated[str | None, typer.Option(help="In place of register.name."
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
-def open_study(params_file: Path) -> tuple["Params", Study]:
-    from lesionseg.config import read_params
+def open_study(params_file: Path | None) -> tuple["Params", Study]:
+    """Without a file, every setting has its default."""
+    from lesionseg.config import Params, read_params
 
-    return read_params(params_file), Study.of(params_file)
-
-
-def open_parent(params: "Params", study: Study) -> "Bundle | None":
-    from lesionseg.steps.open_model import open_parent
-
-    return open_parent(params.train.start_from, study, params.tracking)
+    params = read_params(params_file) if params_file else Params.model_validate({})
+    return params, Study.of(params_file or PARAMS)
