@@ -184,3 +184,10 @@ def test_real_photograph_as_tools_save_it(real_data):
     for name, cause in (("cut-short.jpg", "cut short"), ("empty.png", "is empty")):
         with pytest.raises(UserError, match=cause):
             decode((real_data / "inputs/broken" / name).read_bytes())
+
+
+def test_a_png_whose_pixels_are_missing_or_fail_their_checksum_is_refused():
+    png = encoded(PICTURE)
+    for damaged in (png[:33] + png[-12:], png[:-13] + bytes([png[-13] ^ 1]) + png[-12:]):
+        with pytest.raises(UserError, match="damaged"):
+            decode(damaged)

@@ -36,7 +36,10 @@ def _create(database: Path) -> None:
 
 
 def _follow_move(database: Path) -> None:
-    """MLflow keeps absolute paths, and has no call to change them when a study moves."""
+    """MLflow makes every location absolute, and no call or `mlflow db` command changes one.
+
+    Copying the runs would renumber the versions, so this alone writes to MLflow's own tables.
+    """
     here = artifacts_of(database)
     with closing(sqlite3.connect(database)) as connection, connection:
         query = "SELECT artifact_location FROM experiments WHERE artifact_location LIKE ?"

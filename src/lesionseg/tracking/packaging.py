@@ -1,8 +1,9 @@
 """The files that make a bundle an MLflow model, which loads without lesionseg or torch."""
 
 import io
-import re
+import shutil
 import tempfile
+import zipfile
 from importlib.metadata import version
 from pathlib import Path
 
@@ -12,10 +13,9 @@ from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, Schema
 from PIL import Image
 
-from lesionseg.system.code_hash import PACKAGE, code_hash, code_reached_from
-from lesionseg.tracking import pyfunc as loader
+from lesionseg.tracking import loader
 
-_LOADER = loader.__name__
+_PACKAGE = Path(__file__).parents[1]
 REQUIREMENTS = Path(__file__).with_name("model-requirements.txt")
 _OUTPUTS = {"mask": "binary", "area": "long", "confidence": "double", "review": "boolean"}
 
@@ -24,15 +24,13 @@ def write_model(folder: Path, bundle_place: str) -> None:
     """Everything but the bundle's own large files, which belong at `bundle_place`, under data/."""
     example = io.BytesIO()
     Image.radial_gradient("L").resize((32, 24)).save(example, "PNG")
-    # Under a name of its own, the copy hides neither an installed lesionseg nor another model's.
-    package = f"lesionseg_{code_hash(_LOADER)[:12]}"
     with tempfile.TemporaryDirectory() as temporary:
-        code, bundle = Path(temporary, package), Path(temporary, Path(bundle_place).name)
+        code = shutil.copy(loader.__file__, Path(temporary, "lesionseg_loader.py"))
+        bundle = Path(temporary, Path(bundle_place).name)
         bundle.mkdir()
-        _copy_code(code)
         pyfunc.save_model(
             folder,
-            loader_module=_LOADER.replace("lesionseg", package),
+            loader_module=Path(code).stem,
             data_path=str(bundle),
             code_paths=[str(code)],
             signature=ModelSignature(
@@ -44,14 +42,6 @@ def write_model(folder: Path, bundle_place: str) -> None:
                 f"{name}=={version(name)}" for name in REQUIREMENTS.read_text().split()
             ],
         )
-
-
-def _copy_code(package: Path) -> None:
-    for module, source in sorted(code_reached_from(_LOADER).items()):
-        top, *parts = module.split(".")
-        if top == "lesionseg" and not PACKAGE.joinpath(*parts).is_dir():
-            file = package.joinpath(*parts).with_suffix(".py")
-            file.parent.mkdir(parents=True, exist_ok=True)
-            (file.parent / "__init__.py").touch()
-            renamed = re.sub(r"(?m)^( *from )lesionseg\b", rf"\g<1>{package.name}", source)
-            file.write_text(renamed, encoding="utf-8")
+    with zipfile.ZipFile(folder / loader.SOURCE, "w", zipfile.ZIP_DEFLATED) as archive:
+        for file in sorted(_PACKAGE.rglob("*.py")):
+            archive.writestr(file.relative_to(_PACKAGE.parent).as_posix(), file.read_bytes())

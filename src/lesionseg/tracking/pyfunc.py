@@ -1,6 +1,6 @@
 """A bundle as an MLflow model: encoded photographs in, PNG masks out.
 
-Each registered model carries a copy of this module and of all that it imports.
+Whatever it needs of lesionseg must be imported while it loads: see loader.py.
 """
 
 import base64
@@ -17,9 +17,9 @@ from lesionseg.inference.bundle import Bundle
 from lesionseg.inference.predictor import Predictor
 
 
-class _Model:
-    def __init__(self, bundle: Bundle) -> None:
-        self._predictor = Predictor(bundle)
+class Model:
+    def __init__(self, folder: Path) -> None:
+        self._predictor = Predictor(Bundle.open(folder))
 
     def predict(self, model_input: pd.DataFrame) -> pd.DataFrame:
         rows = [self._row(image, number) for number, image in enumerate(model_input["image"], 1)]
@@ -36,8 +36,3 @@ class _Model:
         except UserError as error:  # MLflow's server answers this one with a 400 and its message
             raise MlflowException.invalid_parameter_value(str(error)) from None
         return found.png(), found.area, found.confidence, found.review
-
-
-def _load_pyfunc(path: str) -> _Model:
-    """MLflow calls this."""
-    return _Model(Bundle.open(Path(path)))

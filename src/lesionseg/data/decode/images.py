@@ -15,7 +15,6 @@ from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 from PIL.TiffImagePlugin import TiffImageFile
 
 from lesionseg.data.decode.memory import BUDGET, reserve
-from lesionseg.data.decode.png import check_pixels
 from lesionseg.errors import UserError
 
 Pixels = NDArray[np.uint8]
@@ -87,7 +86,7 @@ def _explained(content: bytes, name: str) -> Iterator[None]:
             raise UserError(f"{name}: {cause}.") from None
         cause = "not an image" if content else "the file is empty"
         raise UserError(f"{name}: {cause}. Replace it with a JPEG, PNG or TIFF.") from None
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, IndexError) as error:
         raise UserError(f"{name}: damaged or cut short ({error}). Copy it again.") from None
 
 
@@ -101,7 +100,8 @@ def open_upright(
     Call this within `in_flight`.
     """
     with _explained(content, name):
-        check_pixels(content)
+        if content.startswith(b"\x89PNG"):  # loading alone ignores the pixels' checksums
+            Image.open(io.BytesIO(content), formats=["PNG"]).verify()
         image = Image.open(io.BytesIO(content), formats=_FORMATS)
         _require_one_picture(image, name)
         width, height = image.size
