@@ -10,14 +10,14 @@ from pathlib import Path
 import pandas as pd
 from mlflow import pyfunc
 from mlflow.models import ModelSignature
-from mlflow.types import ColSpec, Schema
+from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 from PIL import Image
 
 from lesionseg.tracking import loader
+from lesionseg.tracking.pyfunc import OUTPUTS
 
 _PACKAGE = Path(__file__).parents[1]
 REQUIREMENTS = Path(__file__).with_name("model-requirements.txt")
-_OUTPUTS = {"mask": "binary", "area": "long", "confidence": "double", "review": "boolean"}
 
 
 def write_model(folder: Path, bundle_place: str) -> None:
@@ -35,7 +35,8 @@ def write_model(folder: Path, bundle_place: str) -> None:
             code_paths=[str(code)],
             signature=ModelSignature(
                 Schema([ColSpec("binary", "image")]),
-                Schema([ColSpec(kind, name) for name, kind in _OUTPUTS.items()]),
+                Schema([ColSpec(kind, name) for name, kind in OUTPUTS.items()]),
+                ParamSchema([ParamSpec("margin", "double", 0.0)]),
             ),
             input_example=pd.DataFrame({"image": [example.getvalue()]}),
             pip_requirements=[

@@ -51,6 +51,13 @@ def in_flight(content: bytes, name: str, per_pixel: int = 0) -> Iterator[Size]:
     Do all full-size work within the block. `per_pixel` is the bytes that this work needs, if that
     is more than decoding does. A picture that could never fit is refused from its header.
     """
+    size, amount = measure(content, name, per_pixel)
+    with reserve(amount):
+        yield size
+
+
+def measure(content: bytes, name: str, per_pixel: int = 0) -> tuple[Size, int]:
+    """From the header alone: a picture's stored size, and the bytes that work on it takes."""
     with _explained(content, name):
         image = Image.open(io.BytesIO(content), formats=_FORMATS)
     cost = max(per_pixel, _bytes_per_pixel(image, content))
@@ -60,8 +67,7 @@ def in_flight(content: bytes, name: str, per_pixel: int = 0) -> Iterator[Size]:
             f"{name}: too large ({image.width}x{image.height} is over the limit for such a "
             f"{image.format} file, of {most:,} pixels and {MAX_SIDE:,} a side). Shrink it."
         )
-    with reserve(pixels * cost + len(content)):
-        yield image.height, image.width
+    return (image.height, image.width), pixels * cost + len(content)
 
 
 def _bytes_per_pixel(image: Image.Image, content: bytes) -> int:
@@ -102,7 +108,7 @@ def open_upright(
     with _explained(content, name):
         if content.startswith(b"\x89PNG"):  # loading alone ignores the pixels' checksums
             Image.open(io.BytesIO(content), formats=["PNG"]).verify()
-        image = Image.open(io.BytesIO(content), formats=_FORMATS)
+        image: Image.Image = Image.open(io.BytesIO(content), formats=_FORMATS)
         _require_one_picture(image, name)
         width, height = image.size
         if min_side:
