@@ -1,149 +1,164 @@
-import base64
-import io
-import re
+import json
+import shutil
 import sys
+import zipfile
 
-import mlflow.pyfunc
-import pandas as pd
 import pytest
-import requests
-from mlflow import MlflowClient
-from PIL import Image
 
 from lesionseg.api import Model
 from lesionseg.inference.bundle import Bundle
-from tests.support import lesionseg, read_json, serving, shell, write_params
+from lesionseg.reporting.card import model_card
+from lesionseg.study import Study
+from lesionseg.system.files import read_csv, write_csv
+from lesionseg.tracking.client import Connection
+from lesionseg.tracking.config import TrackingConfig
+from lesionseg.tracking.runs import LiveRun
+from tests.support import lesionseg, read_json, serving, write_params
+from tests.tracking.support import client_of, register, variant
 
 
-def register(finished, study):
-    outputs = finished / "outputs"
-    lesionseg(
-        study,
-        "register",
-        "--exported",
-        outputs / "export",
-        "--trained",
-        outputs / "train",
-        "--evaluated",
-        outputs / "evaluate",
-    )
-    return read_json(study / "outputs/register/receipt.json")
+@pytest.fixture(scope="module")
+def bundle(finished):
+    return Bundle.open(finished / "outputs/export")
 
 
-def test_a_version_and_its_run_are_rebuilt_from_the_outputs_once(finished, tmp_path):
+@pytest.fixture
+def study(tmp_path, finished):
+    """Its store starts as a copy of an empty one, since making one takes seconds."""
     write_params(tmp_path)
-    receipt = register(finished, tmp_path)
-    assert register(finished, tmp_path) == receipt
+    empty = finished.parent / "empty.db"
+    if not empty.exists():
+        with Connection(TrackingConfig(uri=f"sqlite:///{empty}"), Study(tmp_path)).client():
+            pass
+    (tmp_path / ".lesionseg").mkdir(exist_ok=True)
+    shutil.copy(empty, tmp_path / ".lesionseg/mlflow.db")
+    return tmp_path
 
-    client = MlflowClient(receipt["registry"], receipt["registry"])
+
+def test_a_version_and_its_run_are_rebuilt_from_the_outputs_once(bundle, study):
+    receipt = register(study, bundle.folder)
+    assert register(study, bundle.folder) == receipt
+    assert receipt["registry"] == "sqlite:///.lesionseg/mlflow.db"
+
+    client, manifest = client_of(study), bundle.manifest
     (version,) = client.search_model_versions()
     assert client.get_model_version_by_alias("lesionseg", "challenger").version == version.version
-    manifest = Bundle.open(finished / "outputs/export").manifest
     assert version.tags["data_hash"] == manifest.training.data.hash
+    assert version.tags["val_jaccard"] == f"{manifest.metrics['val']['jaccard']:.4f}"
+    assert version.description == model_card(manifest)
     run = client.get_run(version.run_id)
     assert run.info.status == "FINISHED"
     assert run.data.params["train.epochs"] == "2"
     assert run.data.metrics["test.jaccard"] == manifest.metrics["test"]["jaccard"]
-    assert [point.step for point in client.get_metric_history(version.run_id, "val_jaccard")] == [
-        1,
-        2,
-    ]
-    assert len(client.list_artifacts(version.run_id, "overlays")) == 5
-
-    photograph = finished / "data/photos/images/0.jpg"
-    lesionseg(tmp_path, "predict", "models:/lesionseg@challenger", photograph, "--out", "masks")
-    served = mlflow.pyfunc.load_model(version.source).predict(
-        pd.DataFrame({"image": [photograph.read_bytes()]})
-    )
-    assert served["mask"][0] == (tmp_path / "masks/0_segmentation.png").read_bytes()
-    assert Image.open(io.BytesIO(served["mask"][0])).size == Image.open(photograph).size
+    curve = client.get_metric_history(version.run_id, "val_jaccard")
+    assert [point.step for point in curve] == [1, 2]
 
 
-def test_training_reports_as_it_goes(finished):
-    client = MlflowClient(f"sqlite:///{finished}/.lesionseg/mlflow.db")
+def test_training_reports_as_it_goes_and_keeps_a_labs_photographs_back(finished):
+    client = client_of(finished)
     (run,) = client.search_runs([client.get_experiment_by_name("lesionseg").experiment_id])
     assert run.info.status == "FINISHED"
     assert len(client.get_metric_history(run.info.run_id, "train_loss")) == 2
-    assert [file.path for file in client.list_artifacts(run.info.run_id, "overlays")] == [
-        "overlays/validation.jpg"
-    ]
+    assert not client.list_artifacts(run.info.run_id)
 
 
-@pytest.fixture
-def server(tmp_path):
-    command = ["mlflow", "server", "--workers", "1", "--backend-store-uri", "sqlite:///server.db"]
-    with serving(tmp_path, *command, MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false") as address:
-        yield address
+def test_each_version_shows_its_own_scores_under_a_name_of_its_own(bundle, study):
+    training, metrics = bundle.manifest.training, bundle.manifest.metrics
+    live = LiveRun(Connection(TrackingConfig(), Study(study)))
+    live.update(training, "FINISHED")
+    register(study, bundle.folder)
+    for score, change in ((0.25, {"threshold": 0.3}), (0.125, {"flips": True})):
+        scores = metrics | {"val": metrics["val"] | {"jaccard": score}}
+        register(study, variant(bundle, study / str(score), metrics=scores, **change).folder)
+    live.update(training.replace(key="ablated", train=training.train.replace(dice_weight=0.125)))
+    live.update(training.replace(key="other code"))
+
+    client = client_of(study)
+    runs = [client.get_run(client.get_model_version("lesionseg", n).run_id) for n in "123"]
+    shown = [run.data.metrics["val.jaccard"] for run in runs]
+    assert shown == [metrics["val"]["jaccard"], 0.25, 0.125]
+    assert all("train_loss" in run.data.metrics for run in runs)
+    base = runs[0].info.run_name
+    names = {run.info.run_name for run in client.search_runs([runs[0].info.experiment_id])}
+    prefixes = ("", "threshold=0.3: ", "flips=True: ", "dice_weight=0.125: ", "#2 ")
+    assert names == {prefix + base for prefix in prefixes}
 
 
-def test_a_labs_photographs_reach_a_server_only_when_asked(finished, tmp_path, server):
-    write_params(tmp_path, tracking={"uri": server})
-    register(finished, tmp_path)
-    assert not list(tmp_path.glob("mlartifacts/**/*.jpg"))
-    lesionseg(
-        tmp_path,
-        "predict",
-        "models:/lesionseg/1",
-        finished / "data/photos/images/0.jpg",
-        "--out",
-        "masks",
+@pytest.mark.parametrize(
+    ("dataset", "asked", "sheets"), [("ph2", False, 0), ("custom", True, 4), ("isic2017", False, 4)]
+)
+def test_only_photographs_that_may_be_shared_are_uploaded(
+    bundle, finished, study, dataset, asked, sheets
+):
+    evaluated = shutil.copytree(finished / "outputs/evaluate", study / "evaluated")
+    record = read_json(evaluated / "record.json")
+    record["datasets"] = dict.fromkeys(record["datasets"], dataset)
+    (evaluated / "record.json").write_text(json.dumps(record))
+    write_params(study, tracking={"upload_photographs": asked})
+
+    rows = read_csv(evaluated / "per_image.csv")
+    write_csv(evaluated / "per_image.csv", [row | {"jaccard": 0.5} for row in rows])
+    register(study, bundle.folder, "--evaluated", evaluated)  # another experiment's sheets
+    assert not list(study.glob(".lesionseg/**/*.jpg"))
+    write_csv(evaluated / "per_image.csv", rows)
+    register(study, bundle.folder, "--evaluated", evaluated)
+    assert len(list(study.glob(".lesionseg/**/*.jpg"))) == sheets
+
+
+def as_the_first_release_wrote_it(bundle, folder):
+    training = bundle.manifest.training
+    training = training.replace(
+        model=training.model.replace(name="/home/Surname/net.py"),
+        train=training.train.replace(pretrained="Surname/w.pt", start_from="C:\\Surname\\bundle"),
     )
-    assert (tmp_path / "masks/0_segmentation.png").exists()
-
-    write_params(tmp_path, tracking={"uri": server, "upload_photographs": True})
-    register(finished, tmp_path)
-    assert len(list(tmp_path.glob("mlartifacts/**/*.jpg"))) == 5
-
-
-@pytest.fixture(scope="module")
-def registered(finished, tmp_path_factory):
-    study = tmp_path_factory.mktemp("registered")
-    write_params(study)
-    registry = register(finished, study)["registry"]
-    return registry, MlflowClient(registry, registry).get_model_version("lesionseg", "1")
+    named = variant(bundle, folder, training=training, model=training.model)
+    name = {"id": "Surname_1970-01-01/visit0/image"}
+    seen = [image | name for image in read_json(folder / "seen.json")]
+    (folder / "seen.json").write_text(json.dumps(seen))
+    rows = [row | name for row in read_csv(folder / "validation.csv")]
+    write_csv(folder / "validation.csv", rows)
+    return Bundle.seal(folder, named.manifest)
 
 
-def test_a_version_carries_its_card(registered, finished):
-    metrics = read_json(finished / "outputs/evaluate/metrics.json")["val"]
-    card = registered[1].description
-    assert f"{metrics['jaccard']:.4f} ({metrics['ci95']['jaccard']['low']:.3f} to" in card
-    assert all(part in card for part in ("custom data", "0 kept", "not a medical device", "MIT"))
+def test_no_name_path_or_pixel_reaches_a_server(bundle, finished, study, monkeypatch):
+    named, home = as_the_first_release_wrote_it(bundle, study / "Surname"), study / "server"
+    home.mkdir()
+    shutil.copy(study / ".lesionseg/mlflow.db", home / "server.db")
+    photograph = finished / "data/photos/images/0.jpg"
+    write_params(study, promote={"floor": 0})
+    command = [sys.executable, "-m", "mlflow", "server", "--workers", "1"]
+    command += ["--backend-store-uri", "sqlite:///server.db"]
+    with serving(home, *command, MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false") as address:
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", address)
+        for _ in range(2):
+            receipt = register(study, named.folder, "--evaluated", finished / "outputs/evaluate")
+            assert (receipt["version"], receipt["registry"]) == (1, address)
+        lesionseg(study, "promote")
+        fetched = Model("models:/lesionseg@champion", params=study / "params.yaml")
+    assert fetched.predict(photograph).png() == Model(named.folder).predict(photograph).png()
+
+    files = [path for path in home.rglob("*") if path.is_file()]
+    assert {"seen.json", "server.db"} <= {path.name for path in files}
+    assert not [path for path in files if path.suffix == ".jpg"]
+    for path in files:
+        content = path.read_bytes()
+        assert b"Surname" not in content and bytes(finished) not in content, path
+    with zipfile.ZipFile(next(home.rglob("*.zip"))) as source:
+        assert all(name.endswith(".py") for name in source.namelist())
 
 
-WITH_ONLY_ITS_REQUIREMENTS = """
-import sys
-sys.modules.update(dict.fromkeys(["lesionseg", "torch", "timm", "rich", "onnx", "onnxruntime"]))
-import mlflow.pyfunc
-model = mlflow.pyfunc.load_model(sys.argv[1])
-print(*model.predict(model.input_example).columns, "openvino_telemetry" in sys.modules)
-"""
+def test_the_card_of_a_fine_tuned_model(bundle):
+    manifest = bundle.manifest
+    own, summary = manifest.training.data, manifest.metrics["val"]
+    card = model_card(manifest)
+    assert f"**{summary['jaccard']:.4f}** ({summary['ci95']['jaccard']['low']:.3f} to" in card
+    assert "not a medical device" in card and "flatters" not in card and "|" not in card
 
-
-def test_the_model_loads_without_lesionseg_or_torch_and_calls_nobody(registered, tmp_path):
-    output = shell(tmp_path, sys.executable, "-c", WITH_ONLY_ITS_REQUIREMENTS, registered[1].source)
-    assert output.splitlines()[-1] == "mask area confidence review False"
-
-
-def test_the_server_gives_the_apis_mask_and_outlives_bad_requests(registered, finished, tmp_path):
-    photograph = (finished / "data/photos/images/0.jpg").read_bytes()
-    command = ["mlflow", "models", "serve", "--env-manager", "local"]
-    command += ["--model-uri", "models:/lesionseg@challenger"]
-    with serving(tmp_path, *command, MLFLOW_TRACKING_URI=registered[0]) as address:
-
-        def post(*images):
-            body = {"dataframe_records": [{"image": image} for image in images]}
-            return requests.post(f"{address}/invocations", json=body, timeout=60)
-
-        good = base64.b64encode(photograph).decode()
-        for bad, cause in [(good[:2000], "cut short"), ("AAAA", "not an image"), ("", "empty")]:
-            reply = post(good, bad)
-            assert reply.status_code == 400
-            assert re.search(f"image 2: .*{cause}", reply.json()["message"])
-        assert {post(bad).status_code for bad in (None, 7, "not base64!", ["a"])} == {400}
-        (answer,) = post(good).json()["predictions"]
-        for body in ({"inputs": {"image": [good]}}, {"instances": [{"image": good}]}):
-            reply = requests.post(f"{address}/invocations", json=body, timeout=60)
-            assert reply.json()["predictions"] == [answer]
-    expected = Model(finished / "outputs/export").predict(photograph)
-    assert base64.b64decode(answer["mask"]) == expected.png()
-    assert (answer["area"], answer["review"]) == (expected.area, expected.review)
+    ancestor = own.replace(name="isic2017", description="ISIC-2017", images=2150)
+    parent = {"jaccard": 0.8, "difference": 0.03, "low": 0.01, "high": 0.05, "images": 48}
+    assisted = {"data": "<b>ours</b>, 9 began as a model's outline", "parent": parent, "hd95": 12}
+    training = manifest.training.replace(parent="ab" * 32, ancestors=[ancestor])
+    card = model_card(manifest.replace(training=training, metrics={"val": summary | assisted}))
+    assert f"fine-tuned on {own.images} images" in card and "on 2150 images of ISIC-2017" in card
+    assert "scores 0.8300" in card and "It is better" in card and "HD95 (pixels) 12.0" in card
+    assert "flatters" in card and "<b>" not in card

@@ -1,78 +1,141 @@
-"""The model card of a registered version, in Markdown."""
+"""The model card of a registered version, in Markdown.
+
+It has lists and no tables, because MLflow draws a table without lines or padding.
+"""
 
 from typing import Any
 
-from lesionseg.data.datasets import catalogue
-from lesionseg.records import Manifest
+from lesionseg.data.datasets import DATASETS
+from lesionseg.evaluation.metrics import ALL_METRICS, DISTANCES, FAILURE_JACCARD, TITLES
+from lesionseg.evaluation.promotion import against_parent
+from lesionseg.records import Manifest, TrainingData
 from lesionseg.reporting.tables import as_markdown
+from lesionseg.tracking.privacy import without_paths
 
-_SHOWN = {"jaccard": "Jaccard", "dice": "Dice", "threshold_jaccard": "Threshold Jaccard"}
+_SPLITS = {"val": "Validation", "test": "Test"}
+_ASSISTED = "model's outline"  # in a dataset's description
 
 
 def model_card(manifest: Manifest) -> str:
-    training, review = manifest.training, manifest.review
-    recipe, data = training.train, training.data
-    height, width = recipe.size
-    licences = [
-        "The code is under the MIT licence.",
-        f"Its data, {catalogue.TITLES[data.name]}: {catalogue.TERMS[data.name]}",
+    validation = manifest.metrics["val"]
+    network = as_markdown(without_paths(manifest.training).model.name)
+    kind = "Out-of-fold" if manifest.training.data.folds else "Validation"
+    sections = {
+        "Scores": _scores(manifest),
+        "Training": _training(manifest),
+        "Limits": _limits(manifest),
+        "Licences": _licences(manifest),
+    }
+    # MLflow's list of versions shows the first few words.
+    lines = [
+        f"{kind} Jaccard {validation['jaccard']:.3f} on {validation['images']} images. "
+        f"This {network} model outlines skin lesions in dermoscopy images."
     ]
-    if training.encoder_weights:
-        licences.append(
-            f"The encoder started from `{training.encoder_weights}`, under "
-            f"{manifest.encoder_licence or 'the terms of whoever supplied it'}."
+    for title, items in sections.items():
+        lines += [f"\n### {title}\n", *(f"- {item}" for item in items)]
+    return "\n".join([*lines, ""])
+
+
+def _scores(manifest: Manifest) -> list[str]:
+    items = [_split(split, summary) for split, summary in manifest.metrics.items()]
+    if parent := manifest.metrics["val"].get("parent"):
+        items.append(f"**Beside its parent.** {against_parent(parent)}")
+    return [
+        *items,
+        "Each score is a mean over images, at each mask's own size. Brackets hold the 95% "
+        "bootstrap interval.",
+    ]
+
+
+def _split(split: str, summary: dict[str, Any]) -> str:
+    name = split.removesuffix("_without_leaks")
+    title = "Out-of-fold" if summary.get("folds") else _SPLITS.get(name, as_markdown(name))
+    title += ", without leaks" * (name != split)
+    text = f"**{title}:** {summary['images']} images of {as_markdown(summary['data'])}."
+    if count := summary.get("leaked"):
+        text += f" {count} of them are leaks: the model had met them, or copies of them."
+    if count := summary.get("left_out"):
+        text += f" {count} more are left out, because the model had met them."
+    if not summary["images"]:
+        return text
+    main = [
+        "{} **{:.4f}** ({low:.3f} to {high:.3f})".format(
+            TITLES[metric], summary[metric], **summary["ci95"][metric]
         )
+        for metric in ("jaccard", "dice")
+    ]
+    others = [
+        f"{TITLES[metric]} {summary[metric]:.{1 if metric in DISTANCES else 3}f}"
+        for metric in ALL_METRICS
+        if metric in summary and metric not in ("jaccard", "dice")
+    ]
+    return f"{text}\n  - {', '.join(main)}\n  - {', '.join(others)}"
+
+
+def _training(manifest: Manifest) -> list[str]:
+    training = manifest.training
+    recipe, data = training.train, training.data
+    items = [
+        f"It was {'fine-tuned' if training.parent else 'trained'} on {_data(data)}, at "
+        f"{recipe.size[0]}x{recipe.size[1]}, with the recipe `{recipe.recipe}` for "
+        f"{recipe.epochs} epochs ({as_markdown(training.hardware)})."
+    ]
     if training.parent:
-        licences.append(f"It was fine-tuned from bundle `{training.parent}`, whose terms apply.")
-    limits = [
+        earlier = ", and before that on ".join(map(_data, training.ancestors))
+        items.append(
+            f"Its parent, bundle `{training.parent[:12]}`, was trained on "
+            f"{earlier or 'data that this bundle does not record'}."
+        )
+    if data.folds:
+        items.append(
+            f"The model that is shipped was trained on all of these images. The out-of-fold scores "
+            f"come from {data.folds} other networks, each trained in the same way without the "
+            "images that it scored."
+        )
+    else:
+        items.append("The epoch with the best validation Jaccard was kept.")
+    parts = [f"{recipe.members} networks"] * (recipe.members > 1) + ["four flips"] * manifest.flips
+    averaging = f" It averages {' and '.join(parts)}." if parts else ""
+    return [*items, f"A pixel is lesion above a probability of {manifest.threshold}.{averaging}"]
+
+
+def _data(data: TrainingData) -> str:
+    return f"{data.images} images of " * bool(data.images) + as_markdown(data.description)
+
+
+def _limits(manifest: Manifest) -> list[str]:
+    review, items = manifest.review, []
+    if DATASETS[manifest.training.data.name].is_generated:
+        items.append("**It was trained on generated images. Its scores say nothing of skin.**")
+    if any(_ASSISTED in summary["data"] for summary in manifest.metrics.values()):
+        items.append(
+            "**Some of its true masks began as a model's outline. That flatters the scores**, most "
+            "of all for that model and for those fine-tuned from it."
+        )
+    return [
+        *items,
         "It is research software and not a medical device. It outlines; it does not diagnose.",
         "Its scores hold for images like its data. Other cameras, clinics and skin tones are "
         "untested unless they are listed above.",
-        "It was trained to find a lesion, and may outline something in a picture that has none.",
+        "It may outline something in a picture that has no lesion.",
         f"Outlines with a confidence of {review.at_or_below:.3f} or less are marked for review. "
         f"On validation that marks {review.marked} of {review.images} images, and "
-        f"{review.failures_marked} of the {review.failures} failures (Jaccard under 0.65).",
+        f"{review.failures_marked} of the {review.failures} failures (Jaccard under "
+        f"{FAILURE_JACCARD}).",
     ]
-    if data.name == "demo":
-        limits.insert(0, "**It was trained on generated images. Its scores say nothing of skin.**")
-    return "\n".join(
-        [
-            f"{as_markdown(training.model.name)} outlines skin lesions in dermoscopy images.",
-            "\n## Data and training\n",
-            f"Trained on {data.description}, at {height}x{width}, with the recipe "
-            f"`{recipe.recipe}` for {recipe.epochs} epochs ({training.hardware}). The "
-            f"epoch with the best validation Jaccard was kept.{_averaging(manifest)} A pixel is "
-            f"lesion above a probability of {manifest.threshold}.",
-            "\n## Scores and leaks\n",
-            "Means per image at each mask's own size, with 95% bootstrap intervals. A leak is an "
-            "image that the model had met before, or a copy of one.\n",
-            f"| Split | Data | Images | {' | '.join(_SHOWN.values())} | Leaks |",
-            "|---" * (4 + len(_SHOWN)) + "|",
-            *(_row(split, summary) for split, summary in manifest.metrics.items()),
-            "\n## Limits\n",
-            *(f"- {limit}" for limit in limits),
-            "\n## Licences\n",
-            *(f"- {licence}" for licence in licences),
-            "",
-        ]
-    )
 
 
-def _averaging(manifest: Manifest) -> str:
-    members = manifest.training.train.members
-    parts = [f"{members} networks"] * (members > 1) + ["four flips"] * manifest.flips
-    return f" It averages {' and '.join(parts)}." if parts else ""
-
-
-def _row(split: str, summary: dict[str, Any]) -> str:
-    scores = [
-        "{:.4f} ({low:.3f} to {high:.3f})".format(summary[name], **summary["ci95"][name])
-        if summary["images"]
-        else ""
-        for name in _SHOWN
+def _licences(manifest: Manifest) -> list[str]:
+    training = manifest.training
+    names = dict.fromkeys(data.name for data in (training.data, *training.ancestors))
+    items = [
+        "The code is under the MIT licence.",
+        *(f"{DATASETS[name].title}: {DATASETS[name].terms}" for name in names),
     ]
-    leaks = (
-        f"{summary['leaked']} kept" if "leaked" in summary else f"{summary['left_out']} left out"
-    )
-    cells = [f"`{split}`", summary["data"], str(summary["images"]), *scores, leaks]
-    return f"| {' | '.join(cells)} |"
+    # A user's own network loads whatever it likes.
+    if training.encoder_weights and not training.model.name.endswith(".py"):
+        items.append(
+            f"The encoder started from `{training.encoder_weights}`, under "
+            f"{manifest.encoder_licence or 'the terms of whoever supplied it'}."
+        )
+    return [*items, "Its parent's terms apply too."] if training.parent else items

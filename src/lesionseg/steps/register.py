@@ -2,17 +2,18 @@
 
 from pathlib import Path
 
+from lesionseg.inference import bundle as layout
 from lesionseg.inference.bundle import Bundle
-from lesionseg.records import EvaluationRecord, TrainingRecord
+from lesionseg.records import EvaluationRecord
 from lesionseg.reporting.card import model_card
+from lesionseg.steps.open_model import open_model
 from lesionseg.study import Study
-from lesionseg.system.files import staged_folder, write_json
+from lesionseg.system.files import read_csv, staged_folder
 from lesionseg.system.terminal import say
-from lesionseg.tracking import runs
+from lesionseg.tracking import registry, runs
 from lesionseg.tracking.aliases import CHALLENGER
 from lesionseg.tracking.client import Connection
 from lesionseg.tracking.config import RegisterConfig, TrackingConfig
-from lesionseg.tracking.registry import register_bundle
 
 
 def register(
@@ -24,41 +25,52 @@ def register(
     evaluated: Path,
     out: Path,
 ) -> None:
-    """Needs only the bundle. `trained` and `evaluated` add overlays, if they are its own."""
-    bundle = Bundle.open(exported)
-    record, metrics = bundle.manifest.training, bundle.manifest.metrics
-    name = config.name_for(record.data.name)
+    """Needs only the bundle, which may be `starter`. `evaluated` adds overlays, if its own."""
+    is_folder = exported.is_dir()
+    bundle = Bundle.open(exported) if is_folder else open_model(str(exported), study, tracking)
+    manifest = bundle.manifest
+    name = config.name_for(manifest.training.data.name)
 
     connection = Connection(tracking, study)
-    with staged_folder(out, ("receipt.json",)) as folder, connection.client() as client:
-        run_id = runs.sync_run(connection, client, record)
-        runs.log_scores(client, run_id, metrics)
-        runs.log_pictures(connection, client, run_id, _pictures(record, trained, evaluated))
-        runs.finish(client, run_id)
-        version = register_bundle(
-            client, name, bundle, run_id, runs.provenance_tags(record), model_card(bundle.manifest)
-        )
+    with staged_folder(out, (registry.RECEIPT,)) as folder, connection.client() as client:
+        version = registry.find_version(client, name, bundle.hash)
+        run_id = version.run_id if version else None
+        if not version or not run_id:
+            run_id = runs.sync_run(connection, client, manifest.training, manifest)
+            runs.log_scores(client, run_id, manifest.metrics)
+            runs.finish(client, run_id)
+            tags = runs.provenance_tags(manifest.training)
+            version = registry.add_version(client, name, bundle, run_id, tags, model_card(manifest))
+        runs.log_pictures(connection, client, run_id, _pictures(bundle, evaluated))
+        registry.note_address(client, version)
         client.set_registered_model_alias(name, CHALLENGER, version.version)
-        receipt = {
-            "name": name,
-            "version": int(version.version),
-            "alias": CHALLENGER,
-            "run_id": version.run_id,
-            "bundle_hash": bundle.hash,
-            "registry": connection.address,
-        }
-        write_json(folder / "receipt.json", receipt)
+        registry.Receipt(
+            name=name,
+            version=int(version.version),
+            alias=CHALLENGER,
+            run_id=run_id,
+            bundle_hash=bundle.hash,
+            registry=connection.portable_address,
+        ).write(folder / registry.RECEIPT)
+        page = connection.runs_page(client.get_run(run_id).info.experiment_id)
     say(f"Version {version.version} is now models:/{name}@{CHALLENGER} in {connection.address}")
+    say(f"See it at {page}" if page else "`lesionseg ui` shows it in a browser.")
 
 
-def _pictures(training: TrainingRecord, trained: Path, evaluated: Path) -> dict[Path, str]:
+def _pictures(bundle: Bundle, evaluated: Path) -> dict[Path, str]:
     """Each sheet of overlays, with the dataset that it shows."""
-    pictures, record = {}, trained / "record.json"
-    if record.exists() and TrainingRecord.read(record, "train").key == training.key:
-        pictures[trained / "validation.jpg"] = training.data.name
-    if (evaluated / "record.json").exists():
-        evaluation = EvaluationRecord.read(evaluated / "record.json", "evaluate")
-        if evaluation.training == training.key:
-            for split, dataset in evaluation.datasets.items():
-                pictures |= dict.fromkeys((evaluated / "overlays").glob(f"{split}.*.jpg"), dataset)
-    return pictures
+    record, table = evaluated / "record.json", evaluated / "per_image.csv"
+    if not record.exists() or not table.exists():
+        return {}
+    # DVC restores the record but not the sheets or their table, which may be another experiment's.
+    evaluation, rows = EvaluationRecord.read(record, "evaluate"), read_csv(table)
+    scores = [row["jaccard"] for row in rows if row["split"] == "val"]
+    if scores != [row["jaccard"] for row in read_csv(bundle.file(layout.VALIDATION))]:
+        return {}
+    described = {row["split"]: row["data"] for row in rows}
+    return {
+        sheet: dataset
+        for split, dataset in evaluation.datasets.items()
+        if described.get(split) == bundle.manifest.metrics.get(split, {}).get("data")
+        for sheet in (evaluated / "overlays").glob(f"{split}.*.jpg")
+    }

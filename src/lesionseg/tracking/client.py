@@ -26,6 +26,7 @@ logging.getLogger("mlflow").setLevel(logging.WARNING)
 logging.getLogger("mlflow.store.db").setLevel(logging.CRITICAL)  # it logs what it then raises
 # MLflow lets the errors of its stores through. By name, because most runs import few of them.
 _LIBRARIES = ("mlflow", "sqlalchemy", "sqlite3", "alembic", "requests", "boto3", "botocore")
+_KIND = {"mlflow.experimentKind": "custom_model_development"}  # runs, and not traces
 
 
 class Connection:
@@ -39,6 +40,19 @@ class Connection:
     def address(self) -> str:
         """The URI without any credentials, for messages and receipts."""
         return shown(self.uri)
+
+    @property
+    def portable_address(self) -> str:
+        """The same from the study's folder, for files that go into git."""
+        if self.database and self.database.is_relative_to(self.study.root):
+            return SCHEME + self.database.relative_to(self.study.root).as_posix()
+        return self.address
+
+    def runs_page(self, experiment: str, server: str | None = None) -> str | None:
+        """None for a database. Without this query, a new browser gets MLflow's pages on traces."""
+        server = (server or self.address).rstrip("/")
+        page = f"{server}/#/experiments/{experiment}/runs?workflowType=machine_learning"
+        return page if server.startswith(("http://", "https://")) else None
 
     def require_registry(self) -> None:
         """For reading, which should not leave an empty database behind."""
@@ -70,7 +84,7 @@ class Connection:
         if experiment is None:
             # MLflow would use ./mlruns, which DVC deletes with a queued experiment's checkout.
             artifacts = embedded.artifacts_of(self.database) if self.database else None
-            return client.create_experiment(name, artifacts)
+            return client.create_experiment(name, artifacts, _KIND)
         if experiment.lifecycle_stage != "active":
             raise UserError(
                 f"The MLflow experiment '{name}' was deleted. Restore it, or change "

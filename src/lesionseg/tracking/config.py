@@ -14,6 +14,7 @@ class TrackingConfig(Section):
     uri: str | None = None
     experiment: str = Field("lesionseg", min_length=1)
     upload_photographs: bool = False
+    run_name: str | None = None  # in place of one made from the settings
 
     @field_validator("uri")
     @classmethod
@@ -46,3 +47,7 @@ class RegisterConfig(Section):
     def name_for(self, dataset: str) -> str:
         """A model that has only seen generated images must never stand in for a real one."""
         return f"{self.name}-demo" if DATASETS[dataset].is_generated else self.name
+
+    def names(self, dataset: str) -> list[str]:
+        """That name first, then the one that other bundles go under."""
+        return [self.name_for(dataset), self.name, f"{self.name}-demo"]
