@@ -10,7 +10,9 @@ from lesionseg.commands.score import score
 from lesionseg.errors import UserError
 from lesionseg.evaluation import promotion
 from lesionseg.evaluation.config import PromoteConfig
-from tests.support import SMALL_NETWORK, lesionseg, run_steps, write_pair, write_params
+from lesionseg.inference.bundle import Bundle
+from tests.support import SMALL_NETWORK, lesionseg, run_steps, write_pair, write_pairs, write_params
+from tests.tracking.support import variant
 
 GOOD = {"size": [64, 64], "epochs": 12, "learning_rate": 0.03, "augmentation": "none"}
 POOR = GOOD | {"epochs": 1, "learning_rate": 1e-6}
@@ -27,20 +29,19 @@ class Lab:
         uri = f"sqlite:///{folder}/.lesionseg/mlflow.db"
         self.client = lambda: MlflowClient(uri, uri)
 
-    def make(self, name, train, training=range(16), validation=range(16, 26), **sections):
+    def make(self, name, train, training=range(16), validation=range(16, 26), out=None, **data):
         """Leaves the study on this model's data, and its bundle in a folder of that name."""
         for split, numbers in (("train", training), ("val", validation), ("test", [40, 41])):
             for n in numbers:
                 write_pair(self.folder / f"in/{name}/{split}", n)
         self.sections = {
-            "data": {"name": "custom", "source": f"in/{name}"},
+            "data": {"name": "custom", "source": f"in/{name}"} | data,
             "model": {"name": "net.py"},
             "train": train,
-            **sections,
         }
         self.set()
         run_steps(self.folder, "download", "prepare", "train", "evaluate")
-        lesionseg(self.folder, "export", "--out", name)
+        lesionseg(self.folder, "export", "--out", out or name)
 
     def set(self, name="lesionseg", **gate):
         self.name, gate = name, {"floor": 0.4, "min_images": 5} | gate
@@ -70,7 +71,9 @@ def test_the_gate_refuses_promotes_is_forced_and_rolls_back(lab):
     with pytest.raises(UserError, match="champion is unchanged"):
         lab.offer("poor")
     assert (lab.champion(), lab.tags(1)["gate"]) == (0, "refused")
-    assert "Fail: Its Jaccard on 10 validation images" in lab.tags(1)["gate_evidence"]
+    assert re.search(
+        r"Fail: .* on 10 validation images.*\nWhat to do", lab.tags(1)["gate_evidence"]
+    )
 
     for _ in range(2):
         lab.offer("good")
@@ -131,12 +134,12 @@ def test_a_champion_of_other_data_is_rescored_on_images_that_it_never_trained_on
     lab.set("other", min_images=6, margin=1)
     with pytest.raises(UserError, match="champion is unchanged"):
         lab.offer("other")
-    assert "Fail: Neither model was trained on 5 of its 9" in lab.tags(2)["gate_evidence"]
+    assert "Fail: 5 of its 9 scored images are fair" in lab.tags(2)["gate_evidence"]
 
     lab.set("other", margin=1)
     lab.offer("other")
     assert lab.champion() == 2
-    assert "rescored" in lab.tags(2)["gate_evidence"]
+    assert "no score for 1 of them" in lab.tags(2)["gate_evidence"]
     fair = lab.folder / "fair"
     for number in validation[4:]:
         write_pair(fair, number)
@@ -146,8 +149,55 @@ def test_a_champion_of_other_data_is_rescored_on_images_that_it_never_trained_on
     assert reported == pytest.approx(expected, abs=0.002)
 
 
+def test_the_workspaces_model_is_judged_and_not_the_last_to_be_registered(lab):
+    lab.set("applied", floor=0)
+    receipt = lab.folder / "outputs/register/receipt.json"
+    lesionseg(lab.folder, "register", "--exported", "good")
+    earlier = receipt.read_bytes()
+    lesionseg(lab.folder, "register", "--exported", "poor")
+    receipt.write_bytes(earlier)  # as `dvc exp apply` and `git checkout` do
+    lesionseg(lab.folder, "promote")
+    assert lab.champion() == 1 and "gate" not in lab.tags(2)
+
+
+def test_a_first_champion_must_not_be_clearly_worse_than_its_parent(lab):
+    good = Bundle.open(lab.folder / "good")
+    for name, high in (("harmed", -0.01), ("unclear", 0.01)):
+        parent = {"jaccard": 0.9, "difference": -0.03, "low": -0.07, "high": high, "images": 10}
+        metrics = {"val": good.manifest.metrics["val"] | {"parent": parent}}
+        variant(good, lab.folder / name, metrics=metrics)
+    lab.set("child")
+    with pytest.raises(UserError, match="champion is unchanged"):
+        lab.offer("harmed")
+    assert re.search(r"Fail: .*It is worse.*\n.*parent itself", lab.tags(1)["gate_evidence"])
+    lab.offer("unclear")
+    assert lab.champion() == 2 and "not clearly better" in lab.tags(2)["gate_evidence"]
+
+
+def test_out_of_fold_scores_count_for_images_that_both_models_trained_on(lab):
+    """The champion had 26 images, and the challenger has those and four more."""
+    for name, train, count in (("early", POOR, 26), ("later", GOOD, 30)):
+        write_pairs(lab.folder / "in/pool/train", count)
+        lab.make("pool", train, [], [], out=name, folds=2)
+    lab.set("folds", floor=0, min_images=30)
+    lab.offer("early")
+    lab.offer("later")
+    evidence = lab.tags(2)["gate_evidence"]
+    assert lab.champion() == 2 and "All 30 of its" in evidence and "no score for 4 " in evidence
+
+    lab.set("folds", floor=0, min_images=26)
+    with pytest.raises(UserError, match="champion is unchanged"):
+        lab.offer("early")
+    assert "It is worse" in lab.tags(1)["gate_evidence"]
+    card = lab.client().get_model_version("folds", "2").description
+    assert card.startswith("Out-of-fold Jaccard") and "shipped was trained on all" in card
+
+
 def test_a_generated_model_never_displaces_a_real_one(lab):
-    lab.make("drawn", POOR, data={"name": "demo"})
+    poor = Bundle.open(lab.folder / "poor")
+    training = poor.manifest.training
+    drawn = training.replace(data=training.data.replace(name="demo"))
+    variant(poor, lab.folder / "drawn", training=drawn)
     lab.set("mixed")
     lesionseg(lab.folder, "register", "--exported", "drawn")
     lab.set("mixed-demo")  # a real model under the name that demo models go to
@@ -159,7 +209,7 @@ def test_a_generated_model_never_displaces_a_real_one(lab):
 
 def test_an_equal_mean_is_not_enough_when_the_images_disagree():
     champion, gate = [0.8] * 40, PromoteConfig()
-    assert promotion.no_worse([0.795] * 40, champion, gate).passed
-    assert not promotion.no_worse([0.785] * 40, champion, gate).passed
+    assert promotion.no_worse([0.79, 0.808] * 20, champion, gate).passed
+    assert not promotion.no_worse([0.795] * 40, champion, gate).passed  # slightly, but surely
     assert not promotion.no_worse([0.6, 1.0] * 20, champion, gate).passed
     assert not promotion.verified(None).passed

@@ -1,5 +1,6 @@
-"""`lesionseg promote` and `rollback`."""
+"""`lesionseg promote`, `rollback` and `ui`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -14,20 +15,24 @@ app = typer.Typer()
 def promote(
     params_file: ParamsFile = PARAMS,
     name: ModelName = None,
-    version: Annotated[int | None, typer.Option(min=1, help="In place of the challenger.")] = None,
+    version: Annotated[
+        int | None, typer.Option(min=1, help="In place of the workspace's model.")
+    ] = None,
     force: Annotated[str | None, typer.Option(metavar="REASON", help="Overrule the gate.")] = None,
     raw: Input = RAW,
     prepared: Input = PREPARED,
+    registered: Input = Path("outputs/register"),
 ) -> None:
-    """Make the challenger the champion, if it passes the gate on validation data."""
+    """Make this study's model the champion, if it passes the gate."""
     params, study = open_study(params_file)
     from lesionseg.steps.prepare import prepare
-    from lesionseg.steps.promote import Data, promote
+    from lesionseg.steps.promote import Data, in_workspace, promote
     from lesionseg.tracking.client import Connection
 
     data = Data(prepared, lambda size, out: prepare(params.data, size, study, raw, out))
-    name = name or params.registration.name_for(params.data.name)
     connection = Connection(params.tracking, study)
+    names = [name] if name else params.registration.names(params.data.name)
+    name, version = in_workspace(connection, names, registered, version)
     decision = promote(params.promote, connection, name, data, version, force)
     print(decision.text)
     if not decision.promoted:
@@ -36,10 +41,24 @@ def promote(
 
 @app.command()
 def rollback(params_file: ParamsFile = PARAMS, name: ModelName = None) -> None:
-    """Give the champion's alias back to the version that held it before."""
+    """Make the previous champion the champion again."""
     params, study = open_study(params_file)
     from lesionseg.steps.promote import rollback
     from lesionseg.tracking.client import Connection
 
     name = name or params.registration.name_for(params.data.name)
     rollback(Connection(params.tracking, study), name)
+
+
+@app.command()
+def ui(
+    params_file: ParamsFile = PARAMS,
+    port: Annotated[int, typer.Option(min=1, max=65535, help="On 127.0.0.1.")] = 5001,
+    browser: Annotated[bool, typer.Option(help="Open the page.")] = True,
+) -> None:
+    """Show this study's runs and models in MLflow."""
+    params, study = open_study(params_file)
+    from lesionseg.tracking.client import Connection
+    from lesionseg.tracking.ui import show
+
+    show(Connection(params.tracking, study), port, browser)

@@ -1,27 +1,30 @@
 """Moving the `champion` alias: forwards on evidence, or back to where it was."""
 
 import tempfile
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from lesionseg.data.decode.images import Size
-from lesionseg.data.duplicates import leaked
-from lesionseg.data.store import Store, training_data_hash
+from lesionseg.data.duplicates import find_duplicates, leaked
+from lesionseg.data.store import Store
+from lesionseg.data.subset import Subset
 from lesionseg.errors import UserError
 from lesionseg.evaluation import promotion
 from lesionseg.evaluation.config import PromoteConfig
 from lesionseg.evaluation.promotion import Check
 from lesionseg.inference import bundle as layout
 from lesionseg.inference.bundle import Bundle
-from lesionseg.inference.runtime import OpenVino
+from lesionseg.inference.predictor import Predictor
 from lesionseg.inference.scoring import score_logits
 from lesionseg.system.files import read_csv, read_json
 from lesionseg.system.terminal import say
 from lesionseg.tracking.aliases import CHALLENGER, CHAMPION, Aliases
 from lesionseg.tracking.client import Connection
-from lesionseg.tracking.registry import fetch_bundle
+from lesionseg.tracking.registry import RECEIPT, Receipt, fetch_bundle, find_version
 
 Row = dict[str, str]
 
@@ -38,6 +41,30 @@ class Data:
 class Decision:
     promoted: bool
     text: str
+
+
+def in_workspace(
+    connection: Connection, names: Sequence[str], registered: Path, version: int | None
+) -> tuple[str, int | None]:
+    """The name and version of the workspace's model, unless `version` is given.
+
+    The `challenger` alias stays with the last experiment, whichever one `dvc exp apply` restored.
+    """
+    file = registered / RECEIPT
+    receipt = Receipt.read(file, "register") if file.exists() else None
+    if version or receipt is None or receipt.name not in names:
+        return names[0], version
+    connection.require_registry()
+    with connection.client() as client:
+        found = find_version(client, receipt.name, receipt.bundle_hash)
+    if found is None:
+        raise UserError(
+            f"The model in this workspace is not in {connection.address}. Run `lesionseg "
+            "register`, or choose another with --version."
+        )
+    if (latest := Aliases(connection, found.name).version(CHALLENGER)) != int(found.version):
+        say(f"This workspace holds version {found.version}. The challenger is version {latest}.")
+    return found.name, int(found.version)
 
 
 def promote(
@@ -65,11 +92,12 @@ def promote(
     checks = _gate(config, challenger, champion, data)
     passed = all(check.passed for check in checks)
     outcome = "passed" if passed else "forced" if force else "refused"
-    against = f"version {holder}" if holder else "no champion"
+    against = f"the champion, version {holder}" if holder else "no champion yet"
     lines = [
         f"Version {candidate} of '{name}', against {against}: {outcome}.",
         f"Data: {challenger.manifest.training.data.description}.",
         *(f"- {'Pass' if check.passed else 'Fail'}: {check.evidence}" for check in checks),
+        *(f"What to do: {c.advice}" for c in checks if not c.passed and not force),
         *([f"Reason: {force}"] if outcome == "forced" else []),
     ]
     text = "\n".join(lines)
@@ -105,61 +133,76 @@ def _keep_real_model(champion: Bundle, successor: Bundle, version: int) -> None:
 def _gate(
     config: PromoteConfig, challenger: Bundle, champion: Bundle | None, data: Data
 ) -> list[Check]:
-    rows = read_csv(challenger.file(layout.VALIDATION))
-    unseen = [at for at, row in enumerate(rows) if row["leaked"] == "False"]
+    manifest, rows = challenger.manifest, read_csv(challenger.file(layout.VALIDATION))
+    honest = [row for row in rows if row["leaked"] == "False"]
     checks = [
-        promotion.verified(challenger.manifest.verification),
-        promotion.clears_floor([float(rows[at]["jaccard"]) for at in unseen], config),
+        promotion.verified(manifest.verification),
+        promotion.clears_floor(_jaccards(honest), config, manifest.training.data.folds),
     ]
     if champion is None:
-        return checks
+        parent = manifest.metrics["val"].get("parent")
+        return [*checks, promotion.no_worse_than_parent(parent)] if parent else checks
 
-    trained_on = leaked(rows, "val", read_json(champion.file(layout.SEEN)))
-    fair = [at for at in unseen if at not in trained_on]
-    checks.append(promotion.enough_images(len(fair), len(rows), config))
+    # An out-of-fold score is honest although the champion's final weights trained on the image.
+    scored = [row for row in read_csv(champion.file(layout.VALIDATION)) if row["leaked"] == "False"]
+    same = _same_pairs(honest, scored, lambda at: scored[at]["outline"])
+    theirs = {at: float(scored[other]["jaccard"]) for at, other in same.items()}
+    trained_on = leaked(honest, "val", read_json(champion.file(layout.SEEN)))
+    new = [at for at in range(len(honest)) if at not in theirs and at not in trained_on]
+    checks.append(promotion.enough_images(len(theirs) + len(new), len(rows), config))
     if not checks[-1].passed:
         return checks
-    known = {_identity(row): row for row in read_csv(champion.file(layout.VALIDATION))}
-    if all(_identity(rows[at]) in known for at in fair):
-        theirs = [float(known[_identity(rows[at])]["jaccard"]) for at in fair]
-    else:
+    if new:
         try:
-            theirs = _rescore(champion, challenger, fair, data)
+            theirs |= zip(new, _rescore(champion, [honest[at] for at in new], data), strict=True)
         except UserError as error:
-            return [*checks, Check(False, f"The champion could not be scored on them: {error}")]
-        checks.append(Check(True, "The champion was validated on other data, so it was rescored."))
-    ours = [float(rows[at]["jaccard"]) for at in fair]
-    return [*checks, promotion.no_worse(ours, theirs, config)]
+            say(str(error))  # it may name files, so it stays out of the registry
+            evidence = f"The champion could not be scored on {len(new)} of them."
+            advice = "Promote from the study that trained it, with its data as it was then."
+            return [*checks, Check(False, evidence, advice)]
+        evidence = f"The champion had no score for {len(new)} of them, so it was scored now."
+        checks.append(Check(True, evidence))
+    ours = _jaccards([honest[at] for at in sorted(theirs)])
+    return [*checks, promotion.no_worse(ours, [theirs[at] for at in sorted(theirs)], config)]
 
 
-def _identity(row: Row) -> tuple[str, str]:
-    """The same photograph with a redrawn mask is another image."""
-    return row["signature"], row["outline"]
+def _jaccards(rows: Sequence[Row]) -> list[float]:
+    return [float(row["jaccard"]) for row in rows]
 
 
-def _rescore(
-    champion: Bundle, challenger: Bundle, positions: Sequence[int], data: Data
-) -> list[float]:
-    store = Store(data.prepared / "val")
-    found = training_data_hash(Store(data.prepared / "train"), store)
-    if found != challenger.manifest.training.data.hash:
+def _same_pairs(
+    rows: Sequence[Row], among: Sequence[Mapping[str, Any]], outline: Callable[[int], str]
+) -> dict[int, int]:
+    """Where each row is among the others. The same photograph with a redrawn mask is not."""
+    exact = defaultdict(list)
+    for other, image in enumerate(among):
+        exact[image["signature"]].append(other)
+    # A signature changes a little with the input size. The identical one, if any, comes last.
+    candidates = sorted(find_duplicates(rows, among))
+    candidates += [(at, other) for at, row in enumerate(rows) for other in exact[row["signature"]]]
+    return {at: other for at, other in candidates if rows[at]["outline"] == outline(other)}
+
+
+def _rescore(champion: Bundle, rows: Sequence[Row], data: Data) -> list[float]:
+    with suppress(UserError):
+        return _score(champion, rows, data.prepared)
+    # Resizing the stored images a second time would blur them, and handicap the champion.
+    with tempfile.TemporaryDirectory() as folder:
+        data.prepare_again(champion.size, Path(folder, "prepared"))
+        return _score(champion, rows, Path(folder, "prepared"))
+
+
+def _score(champion: Bundle, rows: Sequence[Row], prepared: Path) -> list[float]:
+    store = Subset([Store(prepared / "val"), Store(prepared / "train")], lambda _: True)
+    store.require_size(champion.size)
+    places = _same_pairs(rows, store.rows, lambda at: store.outline(at).hash)
+    if len(places) < len(rows):
         raise UserError(
-            f"{data.prepared} is not the challenger's data. Promote it from the study and commit "
-            "that trained it."
+            f"data.source lacks {len(rows) - len(places)} of the images and masks that this "
+            "version was scored on."
         )
-    wanted = [(store.rows[at]["id"], store.outline(at).hash) for at in positions]
-    with ExitStack() as stack:
-        # Resizing the stored images a second time would blur them, and handicap the champion.
-        if store.size != champion.size:
-            folder = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "prepared"
-            data.prepare_again(champion.size, folder)
-            store = Store(folder / "val")
-        places = {(row["id"], store.outline(at).hash): at for at, row in enumerate(store.rows)}
-        if not places.keys() >= set(wanted):
-            raise UserError("data.source has changed since the challenger was trained.")
-        network = OpenVino(champion.file(layout.GRAPH), champion.size, "fp32")
-        threshold = champion.manifest.threshold
-        return [
-            score_logits(network(store.pixels(at)), store.outline(at), threshold)["jaccard"]
-            for at in map(places.__getitem__, wanted)
-        ]
+    predictor, threshold = Predictor(champion, precision="fp32"), champion.manifest.threshold
+    return [
+        score_logits(predictor.logits(store.pixels(at)), store.outline(at), threshold)["jaccard"]
+        for at in map(places.__getitem__, range(len(rows)))
+    ]
