@@ -1,9 +1,11 @@
-"""Training time to a validation Jaccard of 0.77, beside segmentation-models-pytorch's U-Net.
+"""Training time to a validation Jaccard of 0.77, beside segmentation-models-pytorch's U-Nets.
 
-Usage: time_to_accuracy.py FOLDER, where FOLDER holds isic2017-small.
+Usage: time_to_accuracy.py FOLDER [--search], where FOLDER holds isic2017-small.
 
-A one-cycle run is good only at its end. So each network trains afresh on ever more images, and its
-time is that of the first run to reach the goal. All get the same batches, and a threshold of 0.5.
+Every network gets our loop, our batches, a threshold of 0.5 and the same search. A one-cycle run is
+good only at its end, so each trains afresh on ever more images, and its time is that of the first
+run to reach the goal. `--search` finds the settings in CHOSEN, with another seed. It is best run on
+a GPU. The times are taken on the CPU.
 """
 
 import json
@@ -11,7 +13,7 @@ import math
 import sys
 import tempfile
 import time
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 from statistics import fmean
 
@@ -19,10 +21,10 @@ import segmentation_models_pytorch as smp
 import torch
 from timing import LESIONSEG, timed
 
-from lesionseg.config import read_params
 from lesionseg.data.store import Store
 from lesionseg.inference.logits import predict_logits
 from lesionseg.inference.scoring import score_logits
+from lesionseg.models.config import NETWORKS, ModelConfig
 from lesionseg.models.segmenter import Segmenter, build
 from lesionseg.system.devices import Hardware
 from lesionseg.training.batches import Batches
@@ -30,88 +32,92 @@ from lesionseg.training.config import TrainConfig
 from lesionseg.training.trainer import Trainer
 
 GOAL = 0.77
-IMAGES = (2000, 3000, 4000, 6000, 8000)
-# What we change in `quick` for a run of a minute or two. It was chosen with seed 0.
-SHORT = {"learning_rate": 3e-3, "bce_weight": 1, "dice_weight": 2, "lovasz_weight": 0.5}
-SEED = 1
-# Each encoder with its learning rate.
-PEERS = {"convnext_tiny.fb_in22k": 3e-4, "resnet34.a1_in1k": 1e-3}
-STOCK, STOCK_EPOCHS = "resnet34.a1_in1k", 3
+IMAGES = (2000, 3000, 4000, 6000, 8000, 12000, 16000)
+SEEDS = (1, 2, 3)
+RATES = (1e-3, 3e-3, 6e-3)
+LOSSES = ((0.5, 0, 1), (1, 2, 0.5))  # BCE, Dice and Lovász
+ATTO = NETWORKS["atto-fpn"].weights
+BY_STAGE = [("*.conv_dw.*", 0), ("encoder.*stem*", 0), ("*stages_0.*", 0)]
+BY_STAGE += [("*stages_1.*", 0.064), ("*stages_2.*", 0.16), ("*stages_3.*", 0.4)]
 
 
-def unet(encoder):
-    return Segmenter(smp.Unet(f"tu-{encoder}", encoder_weights=True))
+def unet(encoder, **options):
+    return lambda: Segmenter(smp.Unet(f"tu-{encoder}", 5, True, **options), is_static=True)
 
 
-def report(name, images, seconds, model, val, hardware):
+NETS = {
+    "Ours": (lambda: build(ModelConfig(name="atto-fpn"), ATTO), BY_STAGE),
+    "Slim U-Net on ConvNeXt-atto": (unet(ATTO, decoder_channels=(64, 48, 32, 16, 8)), BY_STAGE),
+    "U-Net on ConvNeXt-atto": (unet(ATTO), BY_STAGE),
+    "U-Net on ConvNeXt-tiny": (unet("convnext_tiny.fb_in22k"), BY_STAGE),
+    "U-Net on ResNet-34": (unet("resnet34.a1_in1k"), [("encoder.*", 0.4)]),
+}
+# Each network's rate and loss, and the images that each seed needed.
+CHOSEN = {}
+
+
+def trial(name, rate, loss, images, seed, train, val, hardware):
+    """The validation Jaccard and the seconds of one training."""
+    make, factors = NETS[name]
+    weights = dict(zip(("bce_weight", "dice_weight", "lovasz_weight"), loss, strict=True))
+    config = TrainConfig(
+        recipe="quick", seed=seed, learning_rate=rate, rate_factors=factors, **weights
+    )
+    torch.manual_seed(seed)
+    model, steps = make().train(), images // config.batch_size
+    started = time.perf_counter()
+    trainer = Trainer(model, config.model_copy(update={"epochs": 1}), hardware, steps)
+    for batch in islice(Batches(train, config).stream(0, hardware), steps):
+        trainer.step(*(tensor.to(hardware.device) for tensor in batch))
+    seconds = time.perf_counter() - started
     logits = enumerate(predict_logits(model, val, hardware))
     jaccard = fmean(score_logits(found, val.outline(at), 0.5)["jaccard"] for at, found in logits)
-    print(f"{name}: {images} images, {seconds:.0f} s, Jaccard {jaccard:.4f}", flush=True)
-    return jaccard
+    print(f"{name}, {rate}, {loss}, seed {seed}: {images} images, {seconds:.0f} s, {jaccard:.4f}")
+    return jaccard, seconds
 
 
-def stock(train, val, config):
-    """fp32 and Adam at a constant rate, with the library's own loss."""
-    torch.manual_seed(0)
-    model, hardware = unet(STOCK), Hardware(torch.device("cpu"), "fp32")
-    optimiser, dice = torch.optim.Adam(model.parameters()), smp.losses.DiceLoss("binary")
-    batches, seconds = Batches(train, config), 0
-    stream = batches.stream(0, hardware)
-    for epoch in range(1, STOCK_EPOCHS + 1):
-        model.train().to(memory_format=torch.contiguous_format)
-        started = time.perf_counter()
-        for pixels, masks in islice(stream, batches.per_epoch):
-            optimiser.zero_grad()
-            dice(model.network(model.normalise(pixels).contiguous()), masks).backward()
-            optimiser.step()
-        seconds += time.perf_counter() - started
-        if report("Stock U-Net", epoch * len(train), seconds, model, val, hardware) >= GOAL:
-            return
+def climb(name, rate, loss, first, seed, *data):
+    """The images and seconds of the first run to reach the goal."""
+    for images in (images for images in IMAGES if images >= first):
+        jaccard, seconds = trial(name, rate, loss, images, seed, *data)
+        if jaccard >= GOAL:
+            return images, seconds
+    return math.inf, math.inf
 
 
-def one_cycle(name, make, train, val, config, limit=math.inf):
-    """The seconds to the goal. It starts no run that would take longer than `limit`."""
-    hardware, per_image = Hardware.choose("cpu"), 0
-    for images in IMAGES:
-        if images * per_image > limit:
-            break
-        torch.manual_seed(config.seed)
-        model, steps = make().train(), images // config.batch_size
-        started = time.perf_counter()
-        trainer = Trainer(model, config.model_copy(update={"epochs": 1}), hardware, steps)
-        for batch in islice(Batches(train, config).stream(0, hardware), steps):
-            trainer.step(*batch)
-        seconds = time.perf_counter() - started
-        if report(name, images, seconds, model, val, hardware) >= GOAL:
-            return seconds
-        per_image = seconds / images
-    return math.inf
+def search(*data):
+    for name in NETS:
+        best = max(product(RATES, LOSSES), key=lambda s: trial(name, *s, 4000, 0, *data)[0])
+        print(f'"{name}": {(*best, [climb(name, *best, 0, seed, *data)[0] for seed in SEEDS])},')
 
 
-def main(data, study):
-    settings = {
-        "data": {"name": "isic2017", "source": str(data / "isic2017-small")},
-        "model": {"name": "convnext-fpn"},
-        "train": {"recipe": "quick", "seed": SEED, **SHORT},
-    }
-    (study / "params.yaml").write_text(json.dumps(settings))
-    for step in ("download", "prepare"):
-        timed(study, *LESIONSEG, step)
-    params = read_params(study / "params.yaml")
-    stores = [Store(study / "data/prepared" / split) for split in ("train", "val")]
+def race(*data):
+    """Ours, and the peer that a few timed steps show to be the quickest."""
 
-    # First, because the others change the process's allocator.
-    stock(*stores, TrainConfig(recipe="quick", augmentation="clinics"))
-    weights = params.model.network.weights
-    ours = one_cycle("Ours", lambda: build(params.model, weights), *stores, params.train)
-    best = math.inf
-    for encoder, rate in PEERS.items():
-        config = TrainConfig(recipe="quick", seed=SEED, learning_rate=rate, augmentation="clinics")
-        name = f"Tuned U-Net on {encoder}"
-        best = min(best, one_cycle(name, lambda e=encoder: unet(e), *stores, config, best))
-    print(f"To {GOAL}: ours {ours:.0f} s, the best tuned U-Net {best:.0f} s; {best / ours:.1f}x")
+    def expected(name):
+        rate, loss, needed = CHOSEN[name]
+        return fmean(needed) * trial(name, rate, loss, 160, 0, *data)[1]
+
+    means = []
+    for name in ("Ours", min(list(CHOSEN)[1:], key=expected)):
+        rate, loss, needed = CHOSEN[name]
+        runs = zip(needed, SEEDS, strict=True)
+        means.append(fmean(climb(name, rate, loss, *run, *data)[1] for run in runs))
+    print(f"To {GOAL}: ours {means[0]:.0f} s, {name} {means[1]:.0f} s; {means[1] / means[0]:.1f}x")
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        main(Path(sys.argv[1]).resolve(), Path(folder))
+        source = Path(sys.argv[1]).resolve() / "isic2017-small"
+        settings = {
+            "data": {"name": "isic2017", "source": str(source)},
+            "train": {"recipe": "quick"},
+        }
+        Path(folder, "params.yaml").write_text(json.dumps(settings))
+        for step in ("download", "prepare"):
+            timed(folder, *LESIONSEG, step)
+        stores = [Store(Path(folder, "data/prepared", split)) for split in ("train", "val")]
+        if "--search" in sys.argv:
+            search(*stores, Hardware.choose())
+        else:
+            race(*stores, Hardware.choose("cpu"))
