@@ -63,6 +63,8 @@ def test_windows_editors(tmp_path, encoding):
         ("data: {test_on: [{name: isic2016}, {name: isic2016}]}", "label 'isic2016' is taken"),
         ("evaluate: {threshold: best}", "evaluate.threshold: found 'best'.*or auto"),
         ("evaluate: {threshold: 1}", "between 0 and 1"),
+        ("{model: {name: unet}, train: {pretrained: w.pt}}", "unet has no pretrained encoder"),
+        (f"{{model: {{name: {__file__}}}, train: {{pretrained: w.pt}}}}", "loads its own"),
         ("train: {epochs: 0}", "train.epochs: found 0"),
         ("train: {epochs: true}", "train.epochs: found True"),
         ("train: {size: [100, 250]}", r"nearest is \[96, 256\]"),

@@ -93,6 +93,7 @@ class EvaluationRecord(Record):
     flips: bool
     datasets: dict[str, str]  # each split's dataset
     hashes: dict[str, str]  # each split's images
+    table_hash: str  # of per_image.csv, which DVC does not restore with this record
 
 
 class Preprocessing(Record):

@@ -24,10 +24,15 @@ from lesionseg.inference.split_scores import Row, SplitScores, sentence
 from lesionseg.records import EvaluationRecord, Metrics, TrainingRecord
 from lesionseg.steps.trained import load_trained, read_training
 from lesionseg.system.devices import Hardware
-from lesionseg.system.files import read_json, read_output, staged_folder, write_csv, write_json
+from lesionseg.system.files import (
+    hash_file,
+    read_json,
+    read_output,
+    staged_folder,
+    write_csv,
+    write_json,
+)
 from lesionseg.system.terminal import say
-
-_OUTPUTS = ("metrics.json", "per_image.csv", "record.json", "overlays")
 
 Logits = NDArray[np.float32]
 Predict = Callable[[Store, Sequence[int]], Iterator[Logits]]
@@ -69,7 +74,7 @@ def evaluate(
 
         return predict
 
-    with staged_folder(out, _OUTPUTS) as folder:
+    with staged_folder(out) as folder:
         seen, predict = read_json(trained / layout.SEEN), predictor(None)
         home = validation.parent if validation else prepared
         has_val = (prepared / "val" / "index.json").exists()
@@ -90,6 +95,7 @@ def evaluate(
             flips=config.flips,
             datasets={split: store.index["dataset"] for split, store in stores.items()},
             hashes={split: store.index["hash"] for split, store in stores.items()},
+            table_hash=hash_file(folder / "per_image.csv"),
         ).write(folder / "record.json")
 
 

@@ -31,7 +31,7 @@ from lesionseg.records import (
 )
 from lesionseg.steps.trained import load_trained, read_training
 from lesionseg.system.devices import Hardware
-from lesionseg.system.files import read_csv, read_json, staged_folder, write_csv
+from lesionseg.system.files import hash_file, read_csv, read_json, staged_folder, write_csv
 from lesionseg.system.process import keep_freed_memory
 from lesionseg.system.terminal import say
 
@@ -45,14 +45,16 @@ _SHARE_REVIEWED = 0.1
 def export(prepared: Path, trained: Path, evaluated: Path, out: Path) -> None:
     training = read_training(trained)
     evaluation = EvaluationRecord.read(evaluated / "record.json", "evaluate")
-    if evaluation.weights_hash != training.weights_hash:
+    table = evaluated / "per_image.csv"
+    is_current = table.exists() and hash_file(table) == evaluation.table_hash
+    if evaluation.weights_hash != training.weights_hash or not is_current:
         raise UserError(
             f"{evaluated} scores another model than {trained}. Run `lesionseg evaluate`."
         )
     validation = validation_images(prepared)
     height, width = training.train.size
     validation.require_size((height, width))
-    rows = [row for row in read_csv(evaluated / "per_image.csv") if row["split"] == "val"]
+    rows = [row for row in read_csv(table) if row["split"] == "val"]
     if evaluation.hashes.get("val") != validation.index["hash"]:
         raise UserError(
             f"{evaluated} scores other images than {prepared}. Run `lesionseg evaluate`."
@@ -60,7 +62,7 @@ def export(prepared: Path, trained: Path, evaluated: Path, out: Path) -> None:
     keep_freed_memory()
     model = load_trained(trained, training, evaluation.flips)
 
-    with staged_folder(out, (layout.MANIFEST, *layout.FILES)) as folder:
+    with staged_folder(out) as folder:
         graph, weights = folder / layout.GRAPH, folder / layout.WEIGHTS
         segmenter.save_weights(
             segmenter.read_weights(trained / layout.WEIGHTS), weights
