@@ -1,4 +1,8 @@
-"""How far a mean over these images can be trusted."""
+"""How far a mean over these images can be trusted.
+
+Importing scipy.stats would more than double the time of a short `score`, and SciPy lacks Holm's
+correction. The tests compare these with SciPy's.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -57,17 +61,12 @@ def paired_difference(scores: Sequence[float], reference: Sequence[float]) -> Di
         abs(differences @ (2.0 * generator.integers(2, size=len(differences)) - 1)) >= observed
         for _ in range(_PERMUTATIONS)
     )
-    return Difference(
-        float(differences.mean()),
-        float(low),
-        float(high),
-        float((as_large + 1) / (_PERMUTATIONS + 1)),
-    )
+    p_value = (as_large + 1) / (_PERMUTATIONS + 1)
+    return Difference(*map(float, (differences.mean(), low, high, p_value)))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
     """Correct for making several comparisons at once."""
-    corrected, highest = [0.0] * len(p_values), 0.0
-    for rank, at in enumerate(np.argsort(p_values)):
-        corrected[at] = highest = min(1.0, max(highest, (len(p_values) - rank) * p_values[at]))
-    return corrected
+    order = np.argsort(p_values)
+    stepped = np.maximum.accumulate(np.sort(p_values) * np.arange(len(order), 0, -1))
+    return stepped.clip(max=1)[order.argsort()].tolist()
