@@ -10,7 +10,7 @@ from lesionseg.commands.score import score
 from lesionseg.data.decode.rle import RLE
 from lesionseg.errors import UserError
 from lesionseg.evaluation.metrics import METRICS, count_runs, scores
-from lesionseg.evaluation.statistics import holm, paired_difference, summarise
+from lesionseg.evaluation.statistics import holm, interval, paired_difference, summarise
 from tests.support import generated
 
 
@@ -67,10 +67,16 @@ def test_the_threshold_is_inclusive():
 
 def test_the_interval_has_the_width_that_theory_gives():
     values = np.random.default_rng(0).uniform(size=600)
-    interval = summarise([dict.fromkeys(METRICS, value) for value in values])["ci95"]["jaccard"]
+    ends = summarise([dict.fromkeys(METRICS, value) for value in values])["ci95"]["jaccard"]
     margin = 1.96 * values.std() / 600**0.5
-    assert interval["low"] == pytest.approx(values.mean() - margin, abs=margin / 10)
-    assert interval["high"] == pytest.approx(values.mean() + margin, abs=margin / 10)
+    assert ends["low"] == pytest.approx(values.mean() - margin, abs=margin / 10)
+    assert ends["high"] == pytest.approx(values.mean() + margin, abs=margin / 10)
+
+
+def test_the_interval_of_skewed_scores_agrees_with_scipys():
+    values = np.random.default_rng(0).beta(5, 1, 30)
+    theirs = scipy.stats.bootstrap((values,), np.mean, method="percentile", rng=0)
+    assert interval(values) == pytest.approx(theirs.confidence_interval, abs=0.004)
 
 
 def test_score_lists_missing_and_misshapen_masks_together(tmp_path):
@@ -93,3 +99,4 @@ def test_the_paired_test_agrees_with_scipys_exact_one():
 
 def test_holms_correction():
     assert holm([0.04, 0.01, 0.03, 0.6]) == pytest.approx([0.09, 0.04, 0.09, 0.6])
+    assert holm([0.7, 0.6]) == [1, 1] and holm([]) == []

@@ -24,8 +24,10 @@ def interval(values: NDArray[np.float64], lowest: float = 0) -> NDArray[np.float
     count, generator = len(values), np.random.default_rng(0)
     if count == 1:  # one image says nothing of the next, so it spans all that is possible
         return np.array([np.full_like(values[0], end) for end in (lowest, 1)])
+    columns = np.ascontiguousarray(values.T)
+    draws = (generator.integers(count, size=count) for _ in range(_RESAMPLES))
     # Not a matrix product, whose last digit depends on the machine's BLAS.
-    means = [values[generator.integers(count, size=count)].mean(0) for _ in range(_RESAMPLES)]
+    means = [(columns * np.bincount(drawn, minlength=count)).mean(-1) for drawn in draws]
     return np.percentile(means, [2.5, 97.5], axis=0)
 
 
