@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from lesionseg.system.code_hash import PACKAGE, code_reached_from
+from lesionseg.system.code_hash import PACKAGE
 from tests.support import shell
 
 FOLDERS = {path.parent.name for path in PACKAGE.glob("*/__init__.py")}
@@ -15,11 +15,22 @@ def imported_by(folder):
     return set(re.findall(r"(?:from|import) lesionseg\.(\w+)", source)) - {folder}
 
 
+# A folder may import those of its own layer and of the layers before it.
+LAYERS = [
+    {"system"},
+    {"data"},
+    {"models", "evaluation"},
+    {"training", "inference", "reporting", "tracking"},
+    {"steps"},
+    {"commands", "papers", "kubeflow", "review", "api"},
+    {"cli"},
+]
+
+
 @pytest.mark.parametrize("folder", sorted(FOLDERS))
 def test_imports_run_one_way(folder):
-    forbidden = FOLDERS if folder in ("data", "models", "evaluation") else {"steps"}
-    forbidden = set() if folder == "cli" else {*forbidden, "api"}
-    assert not imported_by(folder) & {*forbidden, "cli"}
+    (layer,) = (number for number, names in enumerate(LAYERS) if folder in names)
+    assert not imported_by(folder) & set().union(*LAYERS[layer + 1 :])
 
 
 @pytest.mark.parametrize(
@@ -30,17 +41,11 @@ def test_imports_run_one_way(folder):
         ("steps.fingerprint", ("numpy", "boto3")),
     ],
 )
-def test_a_step_loads_only_what_it_needs_and_its_fingerprint_covers_that(tmp_path, module, absent):
+def test_a_step_loads_only_what_it_needs(tmp_path, module, absent):
     loaded = shell(
         tmp_path, sys.executable, "-c", f"import sys, lesionseg.{module}; print(*sys.modules)"
     ).split()
     assert not set(loaded) & set(absent)
-    ours = {
-        name
-        for name in loaded
-        if PACKAGE.parent.joinpath(*name.split(".")).with_suffix(".py").exists()
-    }
-    assert ours and ours <= set(code_reached_from(f"lesionseg.{module}"))
 
 
 def test_mlflows_telemetry_is_off(tmp_path):

@@ -13,6 +13,7 @@ from lesionseg.data.duplicates import leaked
 from lesionseg.data.store import Store, training_data_hash
 from lesionseg.data.subset import validation_images
 from lesionseg.evaluation.config import EvaluateConfig
+from lesionseg.evaluation.promotion import against_parent
 from lesionseg.evaluation.statistics import paired_difference
 from lesionseg.evaluation.threshold import CANDIDATES, best_threshold
 from lesionseg.inference import bundle as layout
@@ -175,7 +176,7 @@ def write_scores(
         if known and known.folds is not None:
             metrics[split]["folds"] = len(set(known.folds))
         if known and known.parent_jaccards and len(leaks) < len(store):
-            metrics[split]["parent"] = _against_parent(scores, known.parent_jaccards, leaks)
+            metrics[split]["parent"] = _compare(scores, known.parent_jaccards, leaks)
         about = {"data": store.index["description"]}
         table += [
             {"split": split, **row, "leaked": at in leaks, **about}
@@ -190,11 +191,11 @@ def write_scores(
     for split, summary in metrics.items():
         say(sentence(f"{split}, out of fold" if "folds" in summary else split, summary))
     if comparison := metrics.get("val", {}).get("parent"):
-        say(_verdict(comparison))
+        say(against_parent(comparison))
     return stores
 
 
-def _against_parent(scores: SplitScores, parents: list[float], leaks: set[int]) -> Row:
+def _compare(scores: SplitScores, parents: list[float], leaks: set[int]) -> Row:
     fair = [at for at in scores.rows if at not in leaks]
     theirs = [parents[at] for at in fair]
     found = paired_difference([scores.rows[at]["jaccard"] for at in fair], theirs)
@@ -206,18 +207,3 @@ def _against_parent(scores: SplitScores, parents: list[float], leaks: set[int]) 
         "p_value": found.p_value,
         "images": len(fair),
     }
-
-
-def _verdict(parent: Row) -> str:
-    if parent["low"] > 0:
-        verdict = "Fine-tuning helped."
-    elif parent["high"] < 0:
-        verdict = "Fine-tuning made the model worse, so keep the parent."
-    else:
-        verdict = "These images cannot tell the two apart. More outlines would."
-    return (
-        f"On {parent['images']} images that neither had trained on, the new model's Jaccard is "
-        f"{parent['jaccard'] + parent['difference']:.4f} and its parent's is "
-        f"{parent['jaccard']:.4f}. The difference is {parent['difference']:+.4f} (95% interval "
-        f"{parent['low']:+.4f} to {parent['high']:+.4f}). {verdict}"
-    )

@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from pathlib import Path
 
-import torch
-
 from lesionseg import __version__
 from lesionseg.data.store import Store, training_data_hash
 from lesionseg.data.subset import fold_count, validation_images
@@ -12,7 +10,6 @@ from lesionseg.errors import UserError
 from lesionseg.inference import bundle as layout
 from lesionseg.inference.bundle import Bundle
 from lesionseg.inference.logits import predict_logits
-from lesionseg.inference.scoring import score_logits
 from lesionseg.inference.seen import seen_images
 from lesionseg.models import segmenter
 from lesionseg.models.config import ModelConfig
@@ -37,6 +34,7 @@ from lesionseg.training.config import TrainConfig
 from lesionseg.training.ddp import World
 from lesionseg.training.fits import joined_history, plan_fits
 from lesionseg.training.loop import Outcome, fit
+from lesionseg.training.start import parent_jaccards, starting_model, with_own_images
 
 # The record is last, so that a mirrored copy which has one is whole.
 _OUTPUTS = (layout.WEIGHTS, layout.SEEN, "history.csv", "validation.jpg", "record.json")
@@ -90,7 +88,7 @@ def train(
         """A finished network's checkpoint stays until the end, so a resumed run passes over it."""
         for one, checkpoint in zip(fits, checkpoints, strict=True):
             seeded = config.of_member(one.member)
-            model = _starting_model(network, seeded, study, parent, one.member)
+            model = starting_model(network, seeded, study, parent, one.member)
             if one.title:
                 say(one.title)
             if world.is_main:
@@ -147,9 +145,9 @@ def train(
                 best_epochs=[done.best_epoch for done in outcomes[-config.members :]],
                 seconds=round(sum(done.seconds for done in outcomes), 1),
                 weights_hash=hash_file(weights),
-                parent_jaccards=_parent_jaccards(network, parent, validation, hardware),
+                parent_jaccards=parent_jaccards(network, parent, validation, hardware),
             )
-            write_json(folder / layout.SEEN, _seen(*stores, inherited))
+            write_json(folder / layout.SEEN, with_own_images(*stores, inherited))
             record.write(folder / "record.json")
             about = {"data": record.data.description}
             write_csv(folder / "history.csv", [row | about for row in record.history])
@@ -217,27 +215,6 @@ def _open_stores(prepared: Path, config: TrainConfig) -> tuple[Store, Store]:
     return training, Store(prepared / "val")
 
 
-def _starting_model(
-    network: ModelConfig, config: TrainConfig, study: Study, parent: Bundle | None, member: int
-) -> Segmenter:
-    torch.manual_seed(config.seed)
-    if parent is None:
-        return segmenter.build(network, config.encoder_weights(network.network, study))
-    inherited = ModelConfig(name=network.name, options=parent.manifest.model.options)
-    if inherited != network:
-        raise UserError(
-            f"train.start_from has the options {inherited.options}, and model.options asks for "
-            f"{network.options}. Set them to null, and they follow the parent."
-        )
-    members = segmenter.load_members(network, parent.file(layout.WEIGHTS))
-    if len(members) > config.members:
-        raise UserError(
-            f"train.start_from is an ensemble of {len(members)}, and train.members is "
-            f"{config.members}. Raise it, so that no member is dropped."
-        )
-    return members[member % len(members)]
-
-
 def _save_weights(config: TrainConfig, outcomes: list[Outcome], path: Path) -> None:
     states = [done.best_weights for done in outcomes]
     if config.half_weights:
@@ -246,30 +223,6 @@ def _save_weights(config: TrainConfig, outcomes: list[Outcome], path: Path) -> N
         states[at : at + config.members] for at in range(0, len(states), config.members)
     )
     segmenter.save_weights(final, path, folds)
-
-
-def _parent_jaccards(
-    network: ModelConfig, parent: Bundle | None, validation: Store, hardware: Hardware
-) -> list[float]:
-    """None at another input size, which would handicap the parent."""
-    if parent is None or parent.size != validation.size:
-        return []
-    model = segmenter.load(network, parent.file(layout.WEIGHTS), parent.manifest.flips)
-    exact = Hardware.choose(hardware.device.type, "fp32")
-    return [
-        score_logits(logits, validation.outline(at), parent.manifest.threshold)["jaccard"]
-        for at, logits in enumerate(predict_logits(exact.place(model), validation, exact))
-    ]
-
-
-def _seen(
-    training: Store, validation: Store, inherited: list[dict[str, str]]
-) -> list[dict[str, str]]:
-    """Every image that shaped these weights, those of the models they came from included."""
-    splits = ((training, "train"), (validation, "train" if fold_count(training) else "val"))
-    return seen_images(
-        inherited + [row | {"split": split} for store, split in splits for row in store.rows]
-    )
 
 
 def _save_samples(model: Segmenter, store: Store, hardware: Hardware, path: Path) -> None:
