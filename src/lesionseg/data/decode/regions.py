@@ -1,7 +1,7 @@
 """A mask's separate regions and their contours.
 
-They are traced on the run lengths. OpenCV would need every pixel, and takes ten times as long on a
-large photograph.
+They are traced on the run lengths. OpenCV needs every pixel laid out, and its contours pass through
+pixels' centres, which loses half a pixel all round.
 """
 
 from dataclasses import dataclass

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import islice
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
@@ -15,6 +16,7 @@ from lesionseg.errors import UserError
 _UPLOAD = re.compile(r"^[0-9a-f]{8}(-|__)")
 # What ImageJ calls a shape that has no name: its position.
 _POSITION = re.compile(r"\d{4,}(-\d{4,}){1,2}(-\d+)?")
+_MOST_COMPARED = 100
 _FILLERS = {"roi", "rois", "roiset", "jpg", "jpeg", "png", "tif", "tiff", "bmp"}
 
 
@@ -31,12 +33,12 @@ class Photographs:
         self._by_path: dict[str, Entry] = {}
         self._by_folder: dict[PurePosixPath, list[Entry]] = defaultdict(list)
         # By the words of the stem, alone and with each folder, since thousands may share one stem.
-        self._by_stem: dict[tuple[tuple[str, ...], str], list[Entry]] = defaultdict(list)
+        self._by_stem: dict[tuple[tuple[str, ...], str], set[Entry]] = defaultdict(set)
         for entry in entries:
             self._by_path[fold(str(entry.path))] = entry
             self._by_folder[entry.path.parent].append(entry)
             for folder in ("", *_folders(entry.path)):
-                self._by_stem[_words(entry.path.stem), folder].append(entry)
+                self._by_stem[_words(entry.path.stem), folder].add(entry)
 
     def stated(self, file: PurePosixPath, name: str) -> Entry | None:
         """The photograph that a file names, perhaps by its path on another computer."""
@@ -99,9 +101,13 @@ class Photographs:
         if (stem, "") not in self._by_stem:
             return None
         folders = _folders(file, name)
-        lists = (self._by_stem.get((stem, folder)) for folder in ("", *sorted(folders)))
-        candidates = min(filter(None, lists), key=len)
-        candidates = [one for one in candidates if not _differ(folders, _folders(one.path))]
+        groups = (self._by_stem.get((stem, folder)) for folder in ("", *sorted(folders)))
+        near, *wider = sorted(filter(None, groups), key=len)
+        for group in wider:
+            near = near & group or near
+        if len(near) > _MOST_COMPARED:
+            raise _ambiguous(file, *islice(near, 2))
+        candidates = [one for one in near if not _differ(folders, _folders(one.path))]
         if len(candidates) < 2:
             return next(iter(candidates), None)
         # A COCO file's own name may say its split.
@@ -113,13 +119,18 @@ class Photographs:
             spelling = {one.path.name, one.path.stem} & {name.name, name.stem, file.stem}
             return len(own & folders), len(words & clues), -len(own - folders), len(spelling)
 
+        candidates.sort(key=lambda one: one.path)
         best, second, *_ = sorted(candidates, key=likeness, reverse=True)
         if likeness(best) == likeness(second) and best.path.parent != second.path.parent:
-            raise UserError(
-                f"{file}: could be the outline of several photographs ('{best.path}', "
-                f"'{second.path}'). Give them different names, or keep it beside its own."
-            )
+            raise _ambiguous(file, best, second)
         return best
+
+
+def _ambiguous(file: PurePosixPath, one: Entry, other: Entry) -> UserError:
+    return UserError(
+        f"{file}: could be the outline of several photographs ('{one.path}', '{other.path}'). "
+        "Give them different names, or keep it beside its own."
+    )
 
 
 def _differ(ours: set[str], theirs: set[str]) -> bool:

@@ -17,7 +17,7 @@ from lesionseg.data.decode.rle import RLE
 from lesionseg.data.fetch.archives import Entry
 from lesionseg.errors import UserError
 
-MAX_BYTES = 200_000_000
+MAX_BYTES = 100_000_000  # of JSON, which takes ten times that to parse
 MAX_SHAPES, MAX_POINTS = 1_000, 200_000  # on one photograph
 UNCLASSIFIED = "unclassified"
 _FARTHEST = 1e6
