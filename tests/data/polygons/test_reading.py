@@ -142,15 +142,20 @@ ONLY_A_BOX = {"annotations": [{"image_id": 0, "bbox": [5, 5, 30, 20], "segmentat
         {"a.txt": "0 0.5 0.5 0.2 0.3"},
         {"a.txt": "0 0.5 0.1 0.7 0.4 0.4 0.6 0.2 0.3"},
         {"a.roi": roifile.ImagejRoi(roitype=roifile.ROI_TYPE.RECT, right=30, bottom=20).tobytes()},
-        {
-            "a.json": labelme_file(labelme_shape(BOX[::2], "rectangle", "mole")),
-            "b.json": labelme_file(labelme_shape(LESION), path="b.jpg"),
-        },
     ],
 )
 def test_boxes_are_not_outlines(files):
     with pytest.raises(UserError, match="boxes are not outlines"):
         mask_of(files)
+
+
+def test_a_lesion_with_no_outline_is_not_hidden_by_another_class():
+    ruler = labelme_shape(OTHER, label="ruler")
+    with pytest.raises(UserError, match="several classes"):
+        mask_of({"a.json": labelme_file(ruler, labelme_shape(BOX[::2], "rectangle"))})
+    dotted = labelme_file(labelme_shape(BOX[:1], "point"))
+    with pytest.raises(UserError, match="enclose nothing"):
+        mask_of({"a.json": dotted, "b.json": labelme_file(ruler, path="b.jpg")})
 
 
 def test_labelmes_other_shapes():

@@ -62,7 +62,7 @@ def find(
 
     def of_lesions(drawing: Drawing) -> Drawing:
         kept = [shape for shape in drawing.shapes if shape.erases or _plain(shape.label) in classes]
-        # Until a class is named, a box of another class must not pass for bare skin.
+        # Until a class is named, a line of another class must not pass for bare skin.
         return replace(drawing, shapes=kept) if lesion or kept else drawing
 
     return [
@@ -170,8 +170,8 @@ def _lesion_classes(
     drawings: list[Drawing], lesion: Sequence[str], problems: list[str], key: str
 ) -> set[str]:
     shapes = [shape for drawing in drawings for shape in drawing.shapes if not shape.erases]
-    outlined = Counter(_plain(shape.label) for shape in shapes if shape.kind == "area")
-    if not outlined:
+    outlined = Counter(_plain(shape.label) for shape in shapes if shape.kind != "line")
+    if not any(shape.kind == "area" for shape in shapes):  # naming a class would not help
         return {_plain(shape.label) for shape in shapes}
     file = next(drawing.file.path for drawing in drawings if drawing.shapes)
     listed = ", ".join(f"'{label}' {count:,} times" for label, count in outlined.most_common(20))
