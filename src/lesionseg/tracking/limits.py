@@ -8,6 +8,8 @@ from collections.abc import Awaitable, Callable, MutableMapping
 from http import HTTPStatus
 from typing import Any
 
+from lesionseg.data.decode.memory import return_freed_memory
+
 MAX_REQUEST = 100_000_000  # bytes
 MAX_IMAGES = 256
 MAX_REQUEST_PIXELS = 1_000_000_000  # bounds the time, and the size of the masks
@@ -64,13 +66,14 @@ class Limits:
             return await self._app(scope, receive, send)
         body = bytearray()
         try:
-            await self._read(dict(scope["headers"]), receive, body)
-            await self._answer(scope, body, receive, send)
+            try:
+                await self._read(dict(scope["headers"]), receive, body)
+                await self._answer(scope, body, receive, send)
+            finally:  # before a refusal is sent, or the other uploads would be refused too
+                self._waiting -= len(body)
+                body.clear()
         except _Refusal as refusal:
             await _refuse(send, *refusal.args)
-        finally:
-            self._waiting -= len(body)
-            body.clear()
 
     async def _read(self, headers: dict[bytes, bytes], receive: Receive, body: bytearray) -> None:
         if int(headers.get(b"content-length", 0)) > MAX_REQUEST:
@@ -120,6 +123,8 @@ class Limits:
         try:
             await self._app(scope, replay, shorten)
         finally:
+            if size > _MOST_PARSED // 16:
+                return_freed_memory()
             self._parsed -= size
             self._room.set()
 

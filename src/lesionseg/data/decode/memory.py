@@ -1,5 +1,7 @@
 """The memory that a process may give to full-size pictures. A small file can hold a huge one."""
 
+import ctypes
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -32,6 +34,14 @@ def reserve(amount: int) -> Iterator[None]:
         yield
     finally:
         _this_thread.holds = False
+        if amount > BUDGET // 16:
+            return_freed_memory()
         with _changed:
             _taken -= amount
             _changed.notify()
+
+
+def return_freed_memory() -> None:
+    """glibc keeps what a thread frees for that thread, so each would come to hold a full budget."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
