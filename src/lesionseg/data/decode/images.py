@@ -23,6 +23,7 @@ Size = tuple[int, int]  # height, width
 # Bytes for each pixel: enough to enlarge a mask and write it.
 _LEAST_COST = 6
 MAX_PIXELS = BUDGET // _LEAST_COST  # a phone's 200-megapixel JPEG fits
+MAX_FILE = 400_000_000  # bytes
 MAX_SIDE = 65_535  # JPEG's own limit. Each row and column has a cost too.
 # Pillow's other formats are not for photographs, and some start outside programs.
 _FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "GIF", "PPM", "JPEG2000", "AVIF", "HEIF")
@@ -42,6 +43,15 @@ pi_heif.register_heif_opener()
 # Pillow warns at its limit and refuses at twice that.
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS // 2
 warnings.simplefilter("ignore", Image.DecompressionBombWarning)
+
+
+def require_readable(size: int, name: str) -> None:
+    """Call this before reading a file of `size` bytes, which is held whole."""
+    if size > MAX_FILE:
+        raise UserError(
+            f"{name}: too large ({size / 1e6:,.0f} MB is over the limit of {MAX_FILE // 10**6} "
+            "MB). Save it as a JPEG, or shrink it."
+        )
 
 
 @contextmanager
