@@ -21,7 +21,7 @@ LAYERS = [
     {"data"},
     {"models", "evaluation"},
     {"training", "inference", "reporting", "tracking"},
-    {"steps"},
+    {"steps", "predictions"},
     {"commands", "papers", "kubeflow", "review", "api"},
     {"cli"},
 ]

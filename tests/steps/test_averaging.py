@@ -91,6 +91,13 @@ def test_too_few_images_or_a_tie_leave_the_threshold_neutral():
     assert best_threshold([[1] * len(CANDIDATES)] * FEWEST_IMAGES) == 0.5
 
 
+def test_one_image_in_ten_does_not_move_the_threshold():
+    flat, rising = [0.8] * len(CANDIDATES), np.linspace(0.2, 0.9, len(CANDIDATES))
+    falling = np.linspace(0.8, 0.79, len(CANDIDATES))
+    assert best_threshold([rising, flat, *[falling] * 8]) == 0.5
+    assert best_threshold([rising, flat, *[falling] * 8] * 5) == CANDIDATES[-1]
+
+
 def test_the_registered_model_averages_too(study):
     picture = generated(0)[0]
     model = Model(study / "outputs/export")

@@ -6,8 +6,8 @@ from numpy.typing import ArrayLike
 NEUTRAL = 0.5
 # Of equal scores the first wins, which is the nearest to neutral.
 CANDIDATES = sorted((step / 20 for step in range(1, 20)), key=lambda value: abs(value - NEUTRAL))
-# On fewer, the choice would follow a few images' luck.
-FEWEST_IMAGES = 50
+# Below this, nothing is chosen. Below the second, the plain best would follow a few images' luck.
+FEWEST_IMAGES, PLENTY_OF_IMAGES = 6, 50
 
 
 def best_threshold(jaccards: ArrayLike) -> float:
@@ -15,4 +15,7 @@ def best_threshold(jaccards: ArrayLike) -> float:
     rows = np.asarray(jaccards)
     if len(rows) < FEWEST_IMAGES:
         return NEUTRAL
-    return CANDIDATES[int(np.mean(rows, axis=0).argmax())]
+    gains = rows - rows[:, :1]
+    standard_errors = gains.std(0, ddof=1) / np.sqrt(len(rows))
+    doubt = standard_errors if len(rows) < PLENTY_OF_IMAGES else 0
+    return CANDIDATES[int((gains.mean(0) - doubt).argmax())]
