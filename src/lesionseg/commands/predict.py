@@ -142,9 +142,7 @@ def _check_outputs(folder: Folder, stems: dict[Path, str], wanted: list[str]) ->
     """Nothing is written if a file that is asked for would replace a person's."""
     if folder.path.exists() and not folder.path.is_dir():
         raise UserError(f"{folder.path} is a file. Give a folder as --out.")
-    if folder.has(TABLE):
-        with folder.lock():
-            released.adopt_table(folder)
+    released.adopt_table(folder)
     claims = Claims(folder, stems)
     problems = [
         f"{path} exists and is not an earlier prediction. Move it, or choose another --out."

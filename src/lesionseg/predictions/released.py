@@ -47,11 +47,12 @@ def adopt_table(folder: Folder) -> None:
         entries = dict(_entry_of(folder, row) for row in read_csv(table))
     except (ValueError, TypeError, KeyError):
         return
-    for stem, entry in entries.items():
-        if entry and not folder.entry(stem):
-            adopt_overlay(folder, stem)
-            folder.save_entry(stem, entry)
-    _adopt(folder, TABLE)
+    with folder.lock():
+        for stem, entry in entries.items():
+            if entry and not folder.entry(stem):
+                adopt_overlay(folder, stem)
+                folder.save_entry(stem, entry)
+        _adopt(folder, TABLE)
 
 
 def adopt_overlay(folder: Folder, stem: str) -> None:

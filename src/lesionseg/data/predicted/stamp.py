@@ -77,7 +77,7 @@ def read_outline(content: bytes, name: str) -> RLE:
         if image.mode in ("1", "L") or image.mode.startswith(("I", "F")):
             levels = np.asarray(image)
         else:
-            red, green, blue, alpha = image.convert("RGBA").split()
+            red, green, blue, alpha = map(np.asarray, image.convert("RGBA").split())
             levels = np.minimum(np.maximum(np.maximum(red, green), blue), alpha)
         return RLE.of(levels > levels.max() // 2)
 
