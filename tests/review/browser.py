@@ -95,8 +95,12 @@ class Page:
         return ActionChains(self.driver, duration=0)
 
     def press(self, *keys):
-        for key in keys:
-            self.act().send_keys(key).perform()
+        """One after another. In a string of two, the first is held down."""
+        for *held, key in keys:
+            actions = self.act()
+            for modifier in held:
+                actions.key_down(modifier)
+            actions.send_keys(key, *held).perform()
             self.settle()
 
     def click(self, id):

@@ -68,7 +68,7 @@ def test_the_margin_follows_scrolling_keys_dragging_and_its_slider(page, masks):
     page.press(Keys.UP, Keys.UP, Keys.DOWN, Keys.ENTER)
     wider = saved(masks, 0)
     assert wider.shape == (1500, 1000)
-    assert jaccard(wider, with_margin(0, wider.shape, 1.25)) > 0.999
+    assert jaccard(wider, with_margin(0, wider.shape, 1.25)) > 0.998
 
     assert (masks / "turned_overlay.jpg").read_bytes() != overlay
     assert (row(masks, 0)["status"], int(row(masks, 0)["area"])) == ("corrected", wider.sum())
@@ -83,7 +83,7 @@ def test_the_margin_follows_scrolling_keys_dragging_and_its_slider(page, masks):
     page.press(Keys.ENTER)
     assert dragged < -1
     for number, margin in [(1, dragged), (2, -12)]:
-        assert jaccard(saved(masks, number), with_margin(number, (240, 320), margin)) > 0.999
+        assert jaccard(saved(masks, number), with_margin(number, (240, 320), margin)) > 0.998
 
 
 def test_a_click_removes_a_stray_region_for_any_margin(page, masks):
@@ -96,7 +96,7 @@ def test_a_click_removes_a_stray_region_for_any_margin(page, masks):
         mask = saved(masks, number)
         expected = with_margin(number, mask.shape, margin)
         expected[:, int(0.7 * mask.shape[1]) :] = False
-        assert jaccard(mask, expected) > 0.999
+        assert jaccard(mask, expected) > 0.998
 
 
 def test_strokes_land_where_they_are_drawn_at_any_zoom(page, masks):

@@ -11,7 +11,7 @@ from pathlib import Path
 from PIL import Image
 
 from lesionseg.data import names
-from lesionseg.data.decode.images import Size, read_photograph
+from lesionseg.data.decode.images import Size, read_photograph, require_readable
 from lesionseg.data.predicted.records import MASK, OVERLAY
 from lesionseg.data.predicted.stamp import is_overlay
 from lesionseg.errors import UserError
@@ -21,6 +21,7 @@ _MASK_WORD = re.compile(r"[ _.-](mask|segmentation|seg|gt)$")
 
 def read_image(path: Path) -> bytes:
     try:
+        require_readable(path.stat().st_size, str(path))
         return path.read_bytes()
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}.") from None
