@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from PIL import Image, ImageFilter
 
-from lesionseg.data.decode.masks import looks_inverted, read_mask
+from lesionseg.data.decode.masks import read_mask
 from lesionseg.data.decode.png import grey_png, without_repeated_rows
 from lesionseg.data.decode.rle import RLE
 from lesionseg.errors import UserError
@@ -125,13 +125,6 @@ def test_a_damaged_png_is_refused_or_still_right(position, cut):
     content[position] ^= 0x10
     with contextlib.suppress(UserError):
         assert np.array_equal(decode(bytes(content[:position] if cut else content)), MASK)
-
-
-def test_inverted_masks_are_told_from_large_lesions():
-    almost_full = np.ones((20, 20), bool)
-    almost_full[0, 0] = False
-    assert looks_inverted(RLE.of(~MASK))
-    assert not any(looks_inverted(RLE.of(mask)) for mask in (MASK, almost_full, MASK | True))
 
 
 @given(masks)

@@ -137,7 +137,7 @@ def test_every_problem_is_listed_at_once_and_nothing_is_written(tmp_path):
     generated(2)[1].reduce(2).save(photos / "masks/2.png")
     generated(3)[0].save(photos / "masks/3.png")
     (photos / "images/3.jpg").write_bytes((photos / "images/3.jpg").read_bytes()[:2000])
-    generated(4)[0].save(photos / "images/4.png")
+    generated(14)[0].resize(generated(4)[0].size).save(photos / "images/4.png")
     ImageOps.invert(generated(5)[1]).save(photos / "masks/5.png")
     generated(6)[1].transpose(Image.Transpose.ROTATE_90).save(photos / "masks/6.png")
     with pytest.raises(Problems) as caught:
@@ -145,7 +145,7 @@ def test_every_problem_is_listed_at_once_and_nothing_is_written(tmp_path):
     expected = [
         ("images/0.jpg", "without a mask"),
         ("images/3.jpg", "cut short"),
-        ("images/4.jpg and images/4.png", "one stem"),
+        ("images/4.jpg and images/4.png", "different photographs"),
         ("masks/1.png", "without an image"),
         ("masks/2.png", "unequal sizes"),
         ("masks/3.png", "not a binary mask"),

@@ -83,12 +83,12 @@ def test_a_changed_s3_prefix_changes_the_fingerprint_and_the_data(tmp_path, s3):
         s3.put_object(Bucket="lab", Key=f"lesions/{name}", Body=content)
     assert len(prepared(tmp_path, source="s3://lab/lesions")) == 8
     run_steps(tmp_path, "fingerprint")
-    before = read_json(tmp_path / "outputs/fingerprints/download.json")
+    before = read_json(tmp_path / "outputs/fingerprints.json")["download"]
 
     for name in ("images/0.jpg", "masks/0.png"):
         s3.delete_object(Bucket="lab", Key=f"lesions/{name}")
     run_steps(tmp_path, "fingerprint")
-    assert read_json(tmp_path / "outputs/fingerprints/download.json") != before
+    assert read_json(tmp_path / "outputs/fingerprints.json")["download"] != before
     assert len(prepared(tmp_path, source="s3://lab/lesions")) == 7
 
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from lesionseg.data.config import DatasetConfig, DatasetRole
 from lesionseg.data.decode.images import Size
+from lesionseg.data.problems import FileProblems
 from lesionseg.data.reading import Labelled, read_source
-from lesionseg.errors import Problems
 from lesionseg.steps.download import obtain
 from lesionseg.study import Study
 
@@ -22,5 +22,5 @@ def read_labelled(config: DatasetConfig, size: Size, scratch: Path) -> Labelled:
     listed = obtain(role, 0, study, study.state)
     labelled = read_source(role, listed, size, study, study.state, study.state / "store", problems)
     if problems:
-        raise Problems("the data", (problem.removeprefix("test: ") for problem in problems))
+        raise FileProblems("the data", (problem.removeprefix("test:") for problem in problems))
     return labelled

@@ -25,7 +25,7 @@ class DatasetConfig(Section):
     # These settle what one's own files leave open.
     images: str | None = None
     masks: str | None = None
-    columns: dict[str, str | None] = {}
+    columns: dict[str, str] = {}
     lesion: tuple[str, ...] = ()
     exif: Annotated[str, one_of("choice", ("apply", "ignore"))] | None = None
     unpaired: Annotated[str, one_of("choice", ("refuse", "skip"))] = "refuse"
@@ -35,11 +35,13 @@ class DatasetConfig(Section):
     def _one_or_several(cls, lesion: object) -> object:
         return lesion if isinstance(lesion, list | tuple) else [lesion]
 
-    @field_validator("columns")
+    @field_validator("columns", mode="before")
     @classmethod
-    def _known_columns(cls, columns: dict[str, str | None]) -> dict[str, str | None]:
+    def _known_columns(cls, columns: object) -> object:
+        if not isinstance(columns, dict):
+            return columns
         check_names("column", columns, ("image", "mask", "group", "split"))
-        return columns
+        return {kind: heading for kind, heading in columns.items() if heading is not None}
 
     @field_validator("source")
     @classmethod

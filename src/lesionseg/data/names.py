@@ -8,11 +8,19 @@ from pathlib import Path, PurePath
 
 from lesionseg.errors import UserError
 
-_IMAGE_SUFFIXES = {
-    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".tif", ".tiff", ".webp", ".gif"),
-    *(".heic", ".heif", ".avif", ".jp2", ".ppm", ".pgm", ".pbm"),
+_LOSSY_SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif", ".webp", ".heic", ".heif", ".avif", ".jp2"}
+_IMAGE_SUFFIXES = _LOSSY_SUFFIXES | {
+    ".png",
+    ".bmp",
+    ".tif",
+    ".tiff",
+    ".gif",
+    ".ppm",
+    ".pgm",
+    ".pbm",
 }
 _ARCHIVE = re.compile(r"\.(zip|rar|7z|tar|tgz|tar\.(gz|bz2|xz|zst))$", re.IGNORECASE)
+PREDICTION_RECORDS = ".predictions/records"  # hidden, and no litter
 _LITTER = {"__macosx", "thumbs.db", "desktop.ini", "$recycle.bin", "@eadir", "icon\r"}
 _MASK_MARK = r"(?:mask|segmentation|seg|gt|groundtruth|label)"
 _MASK_AFFIX = re.compile(rf"[ _.-]{_MASK_MARK}$|^{_MASK_MARK}(?:[ _.-]|$)", re.IGNORECASE)
@@ -30,6 +38,10 @@ def is_image(path: PurePath) -> bool:
 def is_photograph(path: PurePath) -> bool:
     """An image that is not one of the superpixel maps that lie among ISIC's photographs."""
     return is_image(path) and not fold(path.stem).endswith("_superpixels")
+
+
+def is_lossy(path: PurePath) -> bool:
+    return path.suffix.lower() in _LOSSY_SUFFIXES
 
 
 def is_table(path: PurePath) -> bool:

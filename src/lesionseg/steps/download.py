@@ -8,8 +8,9 @@ from lesionseg.data.config import DataConfig, DatasetRole
 from lesionseg.data.fetch import sources
 from lesionseg.data.fetch.archives import open_entries
 from lesionseg.data.listed import ListedDataset, Listing
-from lesionseg.data.pairing import find_pairs
-from lesionseg.errors import Problems, UserError
+from lesionseg.data.pairing.published import published_groups, published_pairs
+from lesionseg.data.problems import FULL_LIST, FileProblems
+from lesionseg.errors import UserError
 from lesionseg.study import Study
 from lesionseg.system.files import exclusive, hash_file, hash_json, staged_folder
 from lesionseg.system.parallel import map_files
@@ -17,7 +18,7 @@ from lesionseg.system.terminal import say
 
 
 def download(config: DataConfig, study: Study, out: Path) -> None:
-    with staged_folder(out, ("manifest.json", "generated")) as folder:
+    with staged_folder(out) as folder:
         datasets = [obtain(role, config.seed, study, folder) for role in config.roles]
         Listing(datasets=datasets).write(folder / "manifest.json")
 
@@ -60,10 +61,7 @@ def download_folder(role: DatasetRole, address: str, study: Study) -> Path:
 
 
 def _fetch(role: DatasetRole, address: str, study: Study) -> tuple[Path, list[str]]:
-    from lesionseg.data.fetch import (
-        remote,
-        transfer,  # slow to import, and local sources need neither
-    )
+    from lesionseg.data.fetch import transfer  # slow to import, and local sources do without it
 
     folder = download_folder(role, address, study)
     archives = sources.published_archives(role, address)
@@ -71,9 +69,9 @@ def _fetch(role: DatasetRole, address: str, study: Study) -> tuple[Path, list[st
         if archives and role.config.verify:
             # A zip that is here is judged by its checksum, with no need for the network.
             if missing := [name for name in archives if not (folder / name).exists()]:
-                transfer.download(remote.list_remote(address, missing), folder)
+                transfer.download(sources.remote_files(role, address, missing), folder)
             return folder, archives
-        files = remote.list_remote(address, archives)
+        files = sources.remote_files(role, address, archives)
         transfer.download(files, folder)
     return folder, [file.name for file in files]
 
@@ -100,7 +98,7 @@ def _checksums(role: DatasetRole, root: Path, files: list[str]) -> dict[str, str
 
     checksums = dict(map_files(checksum, files, "Checking", problems))
     if problems:
-        raise Problems(f"{role.key}.source", problems)
+        raise FileProblems(f"{role.key}.source", problems)
     return checksums
 
 
@@ -110,13 +108,16 @@ def _check_counts(role: DatasetRole, root: Path, checksums: dict[str, str], stud
         expected = {part.split: part.count for part in role.parts}
         if not expected or not role.config.verify:
             return
-        problems: list[str] = []
-        pairs = find_pairs(role, entries, problems)
+        pairing = published_pairs(role, entries)
+        if groups := published_groups(role, entries):
+            expected = {None: len(groups)}  # a part that comes with its own table is whole
+    problems = pairing.unpaired if role.config.unpaired == "refuse" else []
     for split, count in expected.items():
-        if (found := sum(pair.split == split for pair in pairs)) != count:
+        if (found := sum(pair.split == split for pair in pairing.pairs)) != count:
+            pairs = f"{found} {split} pairs" if split else f"{found} pairs"
             problems.append(
-                f"Found {found} {split} pairs, where {role.dataset.title} has "
-                f"{count}. To use the files as they are, set {role.key}.verify to false."
+                f"Found {pairs}, where {role.dataset.title} has {count}. To use the files as they "
+                f"are, set {role.key}.verify to false."
             )
     if problems:
-        raise Problems(str(root), problems)
+        raise FileProblems(str(root), problems, study.state / FULL_LIST)

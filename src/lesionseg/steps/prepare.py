@@ -11,15 +11,16 @@ from lesionseg.data.config import DataConfig
 from lesionseg.data.decode.images import Size
 from lesionseg.data.division import Rules, divide, images_to_test, members_of
 from lesionseg.data.listed import Listing
+from lesionseg.data.problems import FULL_LIST, FileProblems
 from lesionseg.data.reading import Labelled, read_source
-from lesionseg.errors import Problems, UserError
+from lesionseg.errors import UserError
+from lesionseg.reporting.outlines import save_outlines
 from lesionseg.reporting.pictures import save_sheet, tile
 from lesionseg.study import Study
 from lesionseg.system.files import staged_folder, write_csv, write_json
 from lesionseg.system.process import keep_freed_memory
 from lesionseg.system.terminal import say
 
-_OUTPUTS = ("train", "val", "tests", "manifest.csv", "audit.json", "audit.jpg")
 _MOST_ON_SHEET = 180
 
 
@@ -46,7 +47,7 @@ def prepare(config: DataConfig, size: Size, study: Study, raw: Path, out: Path) 
         raise UserError(f"{raw} lists other datasets than params.yaml. Run `lesionseg download`.")
 
     keep_freed_memory()
-    with staged_folder(out, _OUTPUTS) as folder:
+    with staged_folder(out) as folder:
         # Splits depend on every image's content, so all are decoded before any is placed.
         scratch = folder / "scratch"
         problems: list[str] = []
@@ -55,7 +56,8 @@ def prepare(config: DataConfig, size: Size, study: Study, raw: Path, out: Path) 
             for number, (role, source) in enumerate(zip(config.roles, listed, strict=True))
         ]
         if problems:
-            raise Problems("the data", problems)
+            raise FileProblems("the data", problems, study.state / FULL_LIST)
+        save_outlines(folder / "outlines.jpg", datasets)
 
         images = [_Image(dataset, at) for dataset in datasets for at in range(len(dataset.pairs))]
         rows = [image.row for image in images]
@@ -150,13 +152,15 @@ def _write_audit(
     ignored = [path for dataset in datasets for path in dataset.ignored]
     empty = [image.name for image in images if len(set(image.row["edges"])) == 1]
     if len(empty) == len(images):
-        raise UserError("Every mask is empty. The lesion must be brighter than the skin around it.")
+        raise UserError("Every mask is empty, so there is no lesion to learn or to score.")
     audit = {
         "counts": counts,
         "duplicates": [[image.name for image in family] for family in families],
         "across_splits": leaks,
         "empty_masks": empty,
         "ignored_files": ignored,
+        "skipped": [message for dataset in datasets for message in dataset.skipped],
+        "unreviewed_predictions": [path for dataset in datasets for path in dataset.predicted],
     }
     write_json(folder / "audit.json", audit)
 
@@ -178,5 +182,5 @@ def _write_audit(
     say(f"Prepared {', '.join(f'{count} {split}' for split, count in counts.items())}.")
     say(
         f"{found}; {len(empty)} masks are empty; {len(ignored)} files are not part of a pair. See "
-        "audit.json."
+        "audit.json, and check in outlines.jpg that the masks were read rightly."
     )

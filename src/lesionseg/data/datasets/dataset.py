@@ -14,10 +14,11 @@ class Archive:
 
     name: str
     checksum: str | None
+    published_as: str | None = None  # the end of its publisher's address, if that is not its name
 
     @property
     def folder(self) -> str:
-        return self.name.removesuffix(".zip")
+        return self.name.partition(".")[0]
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,9 @@ class Dataset:
     # What each picture is, or None to pass it over. Without this, the files themselves must say.
     place: Callable[[PurePath], Placed | None] | None = None
     shares: Mapping[str, float] = field(default_factory=lambda: USUAL_SHARES)
+    # The start of a table's name, and its headings for each image's name and for its group.
+    groups_table: tuple[str, str, str] | None = None
+    reads_exif: bool = True  # false if the masks fit the pixels as stored, whatever the tags say
     paper_resplits: bool = False  # whether `split: paper` divides the first part alone
     draw: Callable[[Path, int], None] | None = None  # generates it in a folder, from a seed
 

@@ -65,7 +65,7 @@ def _challenge(year: int, terms: str, parts: tuple[Part, ...]) -> Dataset:
         return None
 
     address = f"s3://isic-archive/challenges/{year}"
-    return Dataset(f"ISIC-{year}", terms, True, address, parts=parts, place=place)
+    return Dataset(f"ISIC-{year}", terms, True, address, parts=parts, place=place, reads_exif=False)
 
 
 ISIC_2016 = replace(

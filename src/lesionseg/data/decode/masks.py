@@ -1,130 +1,174 @@
-"""The one decoder of masks. Any two-valued picture gives the same outline."""
+"""The one decoder of masks. `legend` then decides what their values mean."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import ExifTags, Image, ImageFilter
 
-from lesionseg.data.decode.images import MAX_PIXELS, open_upright
+from lesionseg.data.decode.drawing import BLACK, CLEAR, Drawing, Value
+from lesionseg.data.decode.images import MAX_PIXELS, in_flight, open_upright
 from lesionseg.data.decode.png import without_repeated_rows
 from lesionseg.data.decode.rle import RLE, run_starts
+from lesionseg.data.decode.soft_edges import harden
 from lesionseg.errors import UserError
 
 _LOSSY_FORMATS = ("JPEG", "MPO", "WEBP", "AVIF", "HEIF", "JPEG2000")
-# Smoothed edges leave many grey levels. As few as this are labels.
-_MOST_LABELS = 4
-_FIX = "Save it with one value for skin and one for the lesion."
+_FEW_VALUES, _MOST_CLASSES = 4, 32
+_COLOUR_BYTES = 22  # that each pixel takes, at the most
+FIX = "Save it with one value for skin and one for the lesion"
 
 
 def read_mask(content: bytes, name: str) -> RLE:
-    content, repeats = without_repeated_rows(content, MAX_PIXELS)
-    image, _ = open_upright(content, name)
-    lossy = image.format in _LOSSY_FORMATS
-    levels = _levels(image, lossy)
-    if repeats is not None:
-        levels = np.repeat(levels, repeats, axis=0)
-    size, flat = (levels.shape[0], levels.shape[1]), levels.ravel()
-    starts = run_starts(flat)
-    values = np.unique(np.append(flat[starts], flat[0]))
-    if not np.isfinite(values).all():
-        raise UserError(f"{name}: holds values that are not numbers. {_FIX}")
-    if len(values) == 1:
-        return RLE.from_runs(size, starts, lesion_first=bool(values[0] > 0))
-    if len(values) == 2:
-        return RLE.from_runs(size, starts, lesion_first=bool(flat[0] == values[1]))
-    if len(values) <= _MOST_LABELS and not lossy:
-        found = ", ".join(str(value) for value in values)
-        raise UserError(
-            f"{name}: not a binary mask: it has {len(values)} classes ({found}). {_FIX}"
-        )
-    return _from_soft_edges(levels, name)
+    """A mask on its own, so by its colours alone. A dataset's masks go through `legend`."""
+    drawing = read_drawing(content, name)
+    if len(drawing.values) > 2:
+        raise UserError(f"{name}: {several_classes(drawing)}. {FIX}.")
+    if len(drawing.values) == 1:
+        return drawing.outline([drawing.values[0].brightness > 0])
+    return drawing.outline([value != drawing.usual_ground for value in drawing.values])
 
 
-def _levels(image: Image.Image, lossy: bool) -> NDArray[Any]:
-    """One number per pixel, which is higher on the lesion than on the skin."""
-    if image.mode.startswith(("I", "F")):
-        return np.asarray(image)
-    if image.mode in ("1", "L") and not image.has_transparency_data:
-        return np.asarray(image if image.mode == "L" else image.convert("L"))
+def several_classes(drawing: Drawing) -> str:
+    return f"not a binary mask: it has several classes ({', '.join(map(str, drawing.values))})"
 
-    stored, image = image, image.convert("RGBA")
-    colours = [colour for _, colour in image.getcolors(_MOST_LABELS) or []]
+
+def read_drawing(
+    content: bytes, name: str, *, as_stored: bool = False, probabilities: bool = False
+) -> Drawing:
+    """With `probabilities`, grey levels are divided at half of white, however faint they are."""
+    grey_png = content[24:26] in (b"\x08\0", b"\x01\0")
+    with in_flight(content, name, 0 if grey_png else _COLOUR_BYTES):
+        content, repeats = without_repeated_rows(content, MAX_PIXELS)
+        image, _ = open_upright(content, name, as_stored=as_stored)
+        if image.mode.startswith(("I", "F", "1", "L")) and not image.has_transparency_data:
+            levels = np.asarray(image.convert("L") if image.mode == "1" else image)
+            levels = levels if repeats is None else np.repeat(levels, repeats, axis=0)
+            drawing = _of_greys(levels, image.format in _LOSSY_FORMATS, name, probabilities)
+        else:
+            drawing = _of_colours(image, name, probabilities)
+    # ImageJ saves its masks as TIFFs in which zero is white.
+    tags = getattr(image, "tag_v2", {})
+    encoding = f"{image.format} {image.mode} {tags.get(ExifTags.Base.PhotometricInterpretation)}"
+    return replace(drawing, encoding=encoding, is_turned=image.info["orientation"] != 1)
+
+
+def _of_greys(levels: NDArray[Any], lossy: bool, name: str, probabilities: bool) -> Drawing:
+    starts = _starts(levels)
+    runs = levels.ravel()[starts]
+    found = np.unique(runs)
+    if not np.isfinite(found).all():
+        raise UserError(f"{name}: holds values that are not numbers. {FIX}.")
+    values = [Value(level, level, level) for level in found.tolist()]
+    if _may_be_soft(values, lossy):
+        few = len(found) <= _FEW_VALUES and not lossy
+        if hard := harden(levels, few, probabilities):
+            mask, *pair = hard
+            return _soft(mask, [Value(level, level, level) for level in pair])
+        _require_labels(len(found), lossy, name)
+    return _drawing(levels, starts, runs, dict(zip(found.tolist(), values, strict=True)))
+
+
+def _of_colours(stored: Image.Image, name: str, probabilities: bool) -> Drawing:
+    image, lossy = stored.convert("RGBA"), stored.format in _LOSSY_FORMATS
+    colours: list[Any] = [colour for _, colour in image.getcolors(256) or []]
     if stored.mode == "P" and len(colours) == 1 and len(stored.getcolors() or []) > 1:
-        return np.asarray(stored)  # labels saved under a blank palette
-    pixels = np.asarray(image)
-    if colours and not lossy:
-        return _rank_colours(pixels, np.array(colours, np.uint8))
+        return _of_greys(np.asarray(stored), False, name, False)  # labels under a blank palette
+    meant = {colour: Value(*colour) if colour[3] else CLEAR for colour in colours}
+    if {CLEAR, BLACK} < set(meant.values()):  # black is paint only where there is no other
+        meant = {colour: CLEAR if value == BLACK else value for colour, value in meant.items()}
+    values, pixels = list(set(meant.values())), np.asarray(image)
 
-    grey, alpha = np.asarray(image.convert("L")), pixels[..., 3]
-    if alpha.min() == alpha.max():
-        return grey
-    # A layer painted in one colour has its shape in the alpha alone.
-    return alpha if np.ptp(grey[alpha > alpha.max() // 2]) < 32 else np.minimum(grey, alpha)
+    if not values or _may_be_soft(values, lossy):
+        levels, alpha = np.asarray(image.convert("L")), pixels[..., 3]
+        if alpha.min() != alpha.max():
+            # A layer painted in one colour has its shape in the alpha alone.
+            one_paint = np.ptp(levels[alpha > alpha.max() // 2]) < 32
+            levels = alpha if one_paint else np.minimum(levels, alpha)
+        few = 0 < len(values) <= _FEW_VALUES and not lossy
+        grey = bool(values) and all(value.is_grey and value.alpha == 255 for value in values)
+        if hard := harden(levels, few, probabilities and grey):
+            mask, *pair = hard
+            if grey:
+                return _soft(mask, [Value(level, level, level) for level in pair])
+            typical = [pixels.reshape(-1, 4)[np.argmax(levels == level)] for level in pair]
+            return _soft(mask, [Value(*colour.tolist()) for colour in typical])
+        _require_labels(len(values) or 256, lossy, name)
 
-
-def _rank_colours(pixels: NDArray[np.uint8], colours: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    """Number the colours, with 0 for the one that is most like a background."""
-    clear = colours[:, 3] == 0
-    visible = colours[~clear]
-    brightness = visible[:, :3].sum(1)
-    black, white = brightness == 0, brightness == 3 * 255
-    if len(visible) > 1 and not black.any() and np.ptp(visible[:, :3], axis=1).any():
-        brightness[white] = 0  # coloured paint on white paper
-    order = np.lexsort((visible[:, 3], brightness))
-    # Clear pixels are 0. Black joins them, unless it is the only paint on a clear layer.
-    if clear.any():
-        first = 0 if black.any() and len(visible) > 1 else 1
-    else:
-        first = 0 if black.any() or len(visible) > 1 else 1
-
-    packed = np.ascontiguousarray(pixels).view(np.uint32)[..., 0]
-    levels = np.zeros(packed.shape, np.uint8)
-    for rank, colour in enumerate(visible[order], start=first):
-        levels[packed == colour.view(np.uint32)[0]] = rank
-    return levels
+    packed = pixels.view(np.uint32)[..., 0]
+    starts = _starts(packed)
+    codes = {int(np.array(c, np.uint8).view(np.uint32)[0]): value for c, value in meant.items()}
+    drawing = _drawing(packed, starts, packed.ravel()[starts], codes)
+    if stored.mode != "P":
+        return drawing
+    firsts = starts[np.unique(drawing.labels, return_index=True)[1]]
+    return replace(drawing, indices=tuple(np.asarray(stored).ravel()[firsts].tolist()))
 
 
-def _from_soft_edges(levels: NDArray[Any], name: str) -> RLE:
-    """Accept in-between values only along the outline, where smoothing and JPEG put them."""
-    import cv2  # clean masks, the usual kind, do without it
+def _may_be_soft(values: list[Value], lossy: bool) -> bool:
+    """Of two values, a middle grey may be only a line that resizing left at the frame."""
+    if len(values) == 2 and not lossy:
+        return any(value.is_grey and 16 < value.red < 240 for value in values)
+    return len(values) > 2
 
-    low, high = float(levels.min()), float(levels.max())
-    if levels.dtype.kind in "iu" and high - low < 16:
+
+def _require_labels(count: int, lossy: bool, name: str) -> None:
+    if count > _MOST_CLASSES or (lossy and count > 2):
         raise UserError(
-            f"{name}: not a binary mask: its values run from {low:g} to {high:g}, so it has "
-            f"several classes, or it was a 0/1 mask that JPEG has ruined. {_FIX}"
+            f"{name}: not a binary mask: its values vary, and not only along an outline. Is it a "
+            f"photograph, a map of probabilities, or labels that JPEG has ruined? {FIX}."
         )
-    if levels.dtype != np.uint8:
-        levels = ((levels.astype(np.float32) - low) * (255 / (high - low))).astype(np.uint8)
-        low, high = 0, 255
-
-    # JPEG overshoots at edges, so the two true values are the commonest, not the extremes.
-    counts = np.array(Image.fromarray(levels).histogram())
-    middle = int(low + high) // 2 + 1
-    skin, lesion = int(counts[:middle].argmax()), middle + int(counts[middle:].argmax())
-    # For 0 and 255 this is the ISIC scorer's rule: above 128.
-    mask = levels > (skin + lesion + 1) // 2
-
-    tolerance = (lesion - skin) // 10
-    level = np.arange(256)
-    between = (abs(level - skin) > tolerance) & (abs(level - lesion) > tolerance)
-    reach = max(8, max(levels.shape) // 100)
-    window = np.ones((2 * reach + 1, 2 * reach + 1), np.uint8)
-    near_edge = cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_GRADIENT, window).view(bool)
-    unclear = between[levels]
-    strays = np.count_nonzero(unclear & ~near_edge)
-    if strays > levels.size // 2000 or np.count_nonzero(unclear) > levels.size // 4:
-        raise UserError(
-            f"{name}: not a binary mask: it has {np.count_nonzero(counts)} grey levels, and not "
-            f"only along an outline. Is it a photograph, or has it several classes? {_FIX}"
-        )
-    return RLE.of(mask)
 
 
-def looks_inverted(outline: RLE) -> bool:
-    """Whether the 'lesion' runs right around the frame and encloses all the 'skin'."""
-    height, width = outline.size
-    across = outline.at(np.array([[0], [height - 1]]), np.arange(width))
-    down = outline.at(np.arange(height)[:, None], np.array([0, width - 1]))
-    return bool(across.all() and down.all() and len(outline.edges) > 1)
+def _starts(levels: NDArray[Any]) -> NDArray[np.intp]:
+    return np.concatenate(([0], run_starts(levels.ravel())))
+
+
+def _soft(mask: NDArray[np.bool_], pair: list[Value]) -> Drawing:
+    if pair[0].distance(pair[1]) >= 16:  # JPEG's black may be 1, and its white 254
+        pair = [Value(*(0 if c < 8 else 255 if 247 < c < 255 else c for c in v)) for v in pair]
+    starts = _starts(mask)
+    runs = mask.ravel()[starts]
+    codes = {at: pair[at] if pair[at].alpha else CLEAR for at in np.unique(runs).tolist()}
+    return replace(_drawing(mask, starts, runs, codes), is_soft=True)
+
+
+def _drawing(
+    levels: NDArray[Any], starts: NDArray[np.intp], runs: NDArray[Any], meant: dict[Any, Value]
+) -> Drawing:
+    """`meant` gives the value of each of the levels."""
+    values = sorted(set(meant.values()), key=lambda value: (value.brightness, value.alpha, value))
+    known = sorted(meant)
+    places = np.array([values.index(meant[level]) for level in known], np.uint8)
+    codes = np.array(known, levels.dtype)
+    labels, surround = places[codes.searchsorted(runs)], None
+    if len(values) == 2:
+        # No lesion among 4,731 of ISIC-2017 and HAM10000 has both most of the frame, and more of
+        # the frame than of the picture. All but 28 of the skins do.
+        frame = np.concatenate((levels[0], levels[-1], levels[:, 0], levels[:, -1]))
+        framed = np.count_nonzero(places[codes.searchsorted(frame)]) / len(frame)
+        lengths = np.concatenate((starts[1:], [levels.size])) - starts
+        covered = int(lengths @ labels) / levels.size
+        if (framed - 0.5) * (framed - covered) > 0:
+            surround = values[int(framed > 0.5)]
+    size = levels.shape[0], levels.shape[1]
+    return Drawing(size, starts.astype(np.uint32), labels, tuple(values), surround, "")
+
+
+def is_drawing(picture: Image.Image) -> bool:
+    """Whether this is a mask and not a photograph: a few flat colours, with no textured region."""
+    small = picture.resize((64, 64), Image.Resampling.NEAREST)
+    if small.mode.startswith(("I", "F")):
+        deep = np.nan_to_num(np.asarray(small, np.float32))
+        small = Image.fromarray((255 * (deep - deep.min()) / (np.ptp(deep) or 1)).astype(np.uint8))
+    pixels = np.asarray(small.convert("RGBA"))
+    colours, counts = np.unique(pixels.view(np.uint32), return_counts=True)
+    commonest = counts.argsort()[::-1]
+    if counts[commonest[:3]].sum() < 0.6 * counts.sum():
+        return False
+    flat = colours[commonest[:6]].view(np.uint8).reshape(-1, 4)
+    textured = np.abs(pixels[:, :, None].astype(np.int16) - flat).max(3).min(2) > 3
+    # Smoothing and JPEG leave only bands, where the round field of a dermoscope is solid.
+    solid = Image.fromarray(textured).convert("L").filter(ImageFilter.MinFilter(7))
+    return bool(np.asarray(solid, bool).mean() < 0.01)

@@ -1,57 +1,168 @@
 """Decoding and checking a dataset's pairs."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import partial
+from dataclasses import dataclass, field
 
-from lesionseg.data.decode.images import Size, read_photograph, resize
-from lesionseg.data.decode.masks import looks_inverted, read_mask
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from lesionseg.data.config import DatasetRole
+from lesionseg.data.decode.drawing import Drawing
+from lesionseg.data.decode.fit import fit
+from lesionseg.data.decode.images import TURNS, Size, in_flight, read_photograph, resize
+from lesionseg.data.decode.legend import Legend
+from lesionseg.data.decode.masks import read_drawing
+from lesionseg.data.decode.rle import RLE
+from lesionseg.data.decode.strokes import filled
 from lesionseg.data.duplicates import signature
 from lesionseg.data.pairs import Pair
+from lesionseg.data.predicted.stamp import read_outline
 from lesionseg.data.store import Sample
 from lesionseg.errors import UserError
 from lesionseg.system.parallel import map_files
 
+# By more than this in `fit`, the right way up wins on 95% of real images and loses on 1.6%.
+_CLEAR_GAIN = 0.05
+
+
+@dataclass(frozen=True)
+class Outlined:
+    outline: RLE
+    is_turned: bool = False  # by an EXIF orientation of the mask's own
+
+
+@dataclass
+class Masks:
+    """The outline in each sound picture of a mask, by its pair's id."""
+
+    outlines: dict[str, Outlined] = field(default_factory=dict)
+    readings: Counter[str] = field(default_factory=Counter)  # such as '255 on 0'
+    filled: int = 0
+
+
+@dataclass(frozen=True)
+class Decoded:
+    sample: Sample
+    fit: float
+    from_model: bool
+    # For a photograph with an EXIF orientation, what says how its mask was drawn: 'size' or 'fit',
+    # and 'apply', 'ignore' or 'unsure'.
+    exif: tuple[str, str] | None = None
+
+
+def read_masks(role: DatasetRole, pairs: Sequence[Pair], problems: list[str]) -> Masks:
+    """All the masks are read before any is understood."""
+    is_own, as_stored = role.dataset.is_own, not role.dataset.reads_exif
+
+    def read(pair: Pair) -> Drawing | RLE:
+        content, name = pair.mask.read(), str(pair.mask.path)
+        if pair.from_model:
+            with in_flight(content, name):
+                return read_outline(content, name)
+        return read_drawing(content, name, as_stored=as_stored)
+
+    found = list(map_files(read, [p for p in pairs if not p.polygons], "Reading masks", problems))
+    drawings = [drawing for _, drawing in found if isinstance(drawing, Drawing)]
+    legend = Legend(drawings, role.config.lesion, f"{role.key}.lesion", as_usual=not is_own)
+    masks = Masks(readings=legend.readings)
+    for pair, drawing in found:
+        if isinstance(drawing, RLE):
+            masks.outlines[pair.id] = Outlined(drawing)
+            continue
+        try:
+            drawn = legend.outline(drawing, str(pair.mask.path), check=is_own)
+            outline = filled(drawn, str(pair.mask.path)) if is_own else drawn
+        except UserError as error:
+            problems.append(str(error))
+            continue
+        masks.filled += outline is not drawn
+        masks.outlines[pair.id] = Outlined(outline, drawing.is_turned)
+    return masks
+
 
 def decode_pairs(
-    pairs: Sequence[Pair], size: Size, problems: list[str], *, public: bool
-) -> Iterator[Sample]:
-    """Yield each sound pair's sample. The others are added to `problems`."""
-    for _, decoded in map_files(
-        partial(_decode, size, problems, public), pairs, "Preparing", problems
-    ):
-        yield decoded
+    role: DatasetRole,
+    pairs: Sequence[Pair],
+    masks: Masks,
+    size: Size,
+    exif: str | None,
+    problems: list[str],
+) -> Iterator[tuple[Pair, Decoded | None]]:
+    """Each sound pair's sample, or None if its polygons are an untouched prediction of ours."""
+    as_stored = not role.dataset.reads_exif
+
+    def decode(pair: Pair) -> Decoded | None:
+        content, name = pair.image.read(), str(pair.image.path)
+        picture, full_size = read_photograph(content, name, size, as_stored=as_stored)
+        if len(picture.getcolors(4) or ()) > 1:
+            raise UserError(f"{name}: a mask, where a photograph should be. Replace it.")
+        pixels, from_model, evidence = resize(picture, size), pair.from_model, None
+        if pair.polygons:
+            with in_flight(content, name):
+                outline, origin = pair.polygons.outline(content, full_size)
+            if origin == "prediction":
+                return None
+            from_model = origin == "corrected"
+        elif mask := masks.outlines.get(pair.id):
+            outline, turn = mask.outline, picture.info["orientation"]
+            if turn in TURNS and not mask.is_turned and not from_model:
+                with in_flight(content, name):
+                    outline, evidence = _upright(outline, turn, full_size, pixels, exif)
+            _require_size(pair, outline, full_size)
+        else:
+            return None  # its mask's problem is listed, and any of its own would have been
+        digest = hashlib.sha256(pixels.data)
+        digest.update(outline.edges.tobytes())
+        identity = {"id": pair.id, "signature": signature(picture), "hash": digest.hexdigest()}
+        return Decoded(
+            Sample(identity, pixels, outline), fit(pixels, outline), from_model, evidence
+        )
+
+    return map_files(decode, pairs, "Preparing", problems)
 
 
-def _decode(size: Size, problems: list[str], public: bool, pair: Pair) -> Sample:
-    image_name, mask_name = str(pair.image.path), str(pair.mask.path)
-    mask_error = None
-    try:
-        outline = read_mask(pair.mask.read(), mask_name)
-    except UserError as error:  # the image may be broken too, and both should be listed
-        problems.append(str(mask_error := error))
-    picture, (height, width) = read_photograph(pair.image.read(), image_name, size)
-    if mask_error:
-        raise mask_error
+def _upright(
+    outline: RLE, turn: int, size: Size, pixels: NDArray[np.uint8], exif: str | None
+) -> tuple[RLE, tuple[str, str] | None]:
+    """Some tools turn a photograph as its EXIF says, and others draw on the pixels as stored."""
+    stored = size[::-1] if turn > 4 else size
+    if outline.size != stored:
+        return outline, ("size", "apply")
+    turned = RLE.of(np.asarray(Image.fromarray(outline.mask()).transpose(TURNS[turn])))
+    if stored != size:
+        return turned, ("size", "ignore")
+    if exif:
+        return turned if exif == "ignore" else outline, None
+    one, other = outline.resized((64, 64)), turned.resized((64, 64))
+    if np.count_nonzero(one ^ other) <= 0.02 * np.count_nonzero(one):
+        return outline, None
+    gain = fit(pixels, turned) - fit(pixels, outline)
+    verdict = "unsure" if abs(gain) < _CLEAR_GAIN else "ignore" if gain > 0 else "apply"
+    return outline, ("fit", verdict)
 
-    if outline.size != (height, width):
-        turned = outline.size == (width, height)
+
+def exif_choice(evidence: Counter[tuple[str, str]]) -> str | None:
+    """How the masks were drawn whose size does not tell. None if that is unclear."""
+    if not any(kind == "fit" for kind, _ in evidence):
+        return "apply"
+    for kind in ("fit", "size"):
+        votes = {choice: evidence[kind, choice] for choice in ("apply", "ignore")}
+        if total := sum(votes.values()):
+            return next((choice for choice, n in votes.items() if n >= 0.8 * total), None)
+    return None
+
+
+def _require_size(pair: Pair, outline: RLE, size: Size) -> None:
+    if outline.size != size:
         raise UserError(
-            f"{mask_name}: unequal sizes: it is {outline.size[1]}x{outline.size[0]}, and "
-            f"{image_name} is {width}x{height}. "
+            f"{pair.mask.path}: unequal sizes (it is {outline.size[1]}x{outline.size[0]}, and "
+            f"{pair.image.path} is {size[1]}x{size[0]}). "
             + (
                 "Turn the mask to match the photograph as a viewer shows it (EXIF orientation)."
-                if turned
+                if outline.size == size[::-1]
                 else "Save the mask at the photograph's size."
             )
         )
-    if not public and looks_inverted(outline):
-        raise UserError(
-            f"{mask_name}: it looks inverted: the lesion runs right around the frame. "
-            "Save it with the lesion bright and the skin black."
-        )
-    pixels = resize(picture, size)
-    content = hashlib.sha256(pixels.tobytes() + outline.edges.tobytes()).hexdigest()
-    return Sample(
-        {"id": pair.id, "signature": signature(picture), "hash": content}, pixels, outline
-    )

@@ -18,13 +18,17 @@ _EXPANSION_ALLOWANCE = 256 << 20
 MAX_FILE_BYTES = 2 << 30
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Entry:
     path: PurePosixPath  # an archive counts as a folder of its own name
     size: int
     _read: Callable[[], bytes]
 
     def read(self) -> bytes:
+        if self.size > 100 << 20 and names.is_image(self.path):
+            from lesionseg.data.decode.images import require_readable  # listing needs no decoder
+
+            require_readable(self.size, str(self.path))
         if self.size > MAX_FILE_BYTES:
             raise UserError(
                 f"{self.path}: over the limit of {MAX_FILE_BYTES:,} bytes for one file."
@@ -58,6 +62,16 @@ def open_entries(
             folder = folder.parent
         entries += [Entry(folder / member.path, member.size, member._read) for member in members]
     return entries
+
+
+def entries_below(folder: Path) -> list[Entry]:
+    """A folder's files, with the records that `predict` hides there. Archives stay closed."""
+    records = folder / names.PREDICTION_RECORDS
+    paths = [*names.walk(folder), *(records.rglob("*.json") if records.is_dir() else ())]
+    return [
+        Entry(PurePosixPath(*path.relative_to(folder).parts), path.stat().st_size, path.read_bytes)
+        for path in paths
+    ]
 
 
 def _start_of(path: Path) -> bytes:
@@ -98,7 +112,9 @@ def _zip_members(path: Path, stack: ExitStack) -> list[Entry]:
             with suppress(UnicodeError):  # macOS writes UTF-8 names without saying so
                 name = name.encode("cp437").decode()
         member = PurePosixPath(name)
-        if not name.endswith("/") and not any(map(names.is_litter, member.parts)):
+        is_record = f"{names.PREDICTION_RECORDS}/" in name and name.endswith(".json")
+        parts = [part for part in member.parts if not (is_record and part == ".predictions")]
+        if not name.endswith("/") and not any(map(names.is_litter, parts)):
             members.append(Entry(member, info.file_size, partial(archive.read, info)))
     return members
 
@@ -118,12 +134,7 @@ def _unpacked_members(archive: Path, folder: Path) -> list[Entry]:
         if not folder.exists():
             with staged_folder(folder, ()) as partial_folder:
                 _unpack(archive, partial_folder)
-    return [
-        Entry(
-            PurePosixPath(path.relative_to(folder).as_posix()), path.stat().st_size, path.read_bytes
-        )
-        for path in names.walk(folder)
-    ]
+    return entries_below(folder)
 
 
 def _unpack(archive: Path, folder: Path) -> None:

@@ -1,16 +1,22 @@
 """What `data.source` holds, found without reading an image or downloading anything."""
 
 import os
-from functools import lru_cache
+from dataclasses import replace
+from functools import cache
 from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from lesionseg.data import names
 from lesionseg.data.config import DatasetRole
 from lesionseg.data.datasets import DATASETS
-from lesionseg.data.table import read_table
+from lesionseg.data.listed_pairs import files_named_by
 from lesionseg.errors import UserError
 from lesionseg.study import Study
+from lesionseg.system.files import written
+
+if TYPE_CHECKING:
+    from lesionseg.data.fetch.remote import RemoteFile
 
 
 def address_of(role: DatasetRole) -> str | None:
@@ -36,7 +42,7 @@ def list_local(role: DatasetRole, study: Study) -> tuple[Path, list[str]]:
             f"{role.key}.source: {source} does not exist. A relative path starts at {study.root}."
         )
     if source.is_file():
-        listed = _named_by(source) if names.is_table(source) else []
+        listed = files_named_by(source) if names.is_table(source) else []
         return source.parent, [source.name, *listed]
     for made_by_us in (study.state, study.root / "data" / "prepared"):
         if made_by_us.resolve().is_relative_to(source.resolve()):
@@ -54,7 +60,13 @@ def list_local(role: DatasetRole, study: Study) -> tuple[Path, list[str]]:
         if (unpacked := names.without_archive_suffix(file)) == file
         or not (source / unpacked).is_dir()
     ]
-    return source, _of_parts(role, files) if role.archives else files
+    raw, real = (study.root / "data" / "raw").resolve(), source.resolve()
+    if raw.is_relative_to(real):  # `download` writes there too
+        ours = {(raw / name).relative_to(real).as_posix() for name in written(raw)}
+        files = [file for file in files if file not in ours]
+    if role.archives:
+        return source, _of_parts(role, files)
+    return source, list(dict.fromkeys(files + _of_predictions(source, files)))
 
 
 def _of_parts(role: DatasetRole, files: list[str]) -> list[str]:
@@ -63,7 +75,8 @@ def _of_parts(role: DatasetRole, files: list[str]) -> list[str]:
     known = {a.name for d in DATASETS.values() for part in d.parts for a in part.archives}
     found, chosen, other_archives = set(), [], []
     for file in files:
-        if hits := wanted.intersection(names.fold(names.without_archive_suffix(file)).split("/")):
+        *folders, name = names.fold(file).split("/")
+        if hits := wanted.intersection([*folders, name.partition(".")[0]]):
             found |= hits
             chosen.append(file)
         elif names.is_archive(PurePosixPath(file)) and PurePosixPath(file).name not in known:
@@ -71,28 +84,36 @@ def _of_parts(role: DatasetRole, files: list[str]) -> list[str]:
     return chosen if found == wanted else chosen + other_archives
 
 
-def _named_by(table: Path) -> list[str]:
-    """The files of a CSV that exist. `prepare` reports the rest, along with every other problem."""
-    rows = read_table(table.read_bytes(), table.name, problems=[])
-    if rows is None:
-        raise UserError(f"{table}: no header with the columns 'image' and 'mask'. Add one.")
+def _of_predictions(source: Path, files: list[str]) -> list[str]:
+    """The hidden records of each folder that `predict` wrote, and photographs that lie outside."""
+    above = {folder for file in files for folder in _folders_above(file.rpartition("/")[0])}
+    folders = [
+        source / folder
+        for folder in sorted(above)
+        if (source / folder / names.PREDICTION_RECORDS).is_dir()
+    ]
+    if not folders:
+        return []
+    from lesionseg.data.predicted import records  # it imports the decoders
 
-    @lru_cache(maxsize=1024)
-    def by_folded_name(folder: Path) -> dict[str, str]:
-        return {names.fold(name): name for name in os.listdir(folder)} if folder.is_dir() else {}
+    real, found = source.resolve(), []
+    has_polygons = any(file.endswith(".json") for file in files)  # which may have been corrected
+    for folder in folders:
+        for outlined in records.read_folder(folder):
+            found.append(records.record_path(folder, outlined.stem).relative_to(source).as_posix())
+            if outlined.status != "predicted":
+                photographs = [outlined.entry.find_photograph(folder)[0]]
+            else:
+                photographs = list(filter(Path.is_file, outlined.entry.paths(folder)))[
+                    :has_polygons
+                ]
+            found += [Path(os.path.relpath(path, real)).as_posix() for path in photographs]
+    return found
 
-    found = set()
-    for path in {os.path.normpath(path) for row in rows for path in (row.image, row.mask)}:
-        real = Path()
-        # Where the CSV was typed, letter case may not have mattered.
-        for part in Path(path).parts:
-            exact = os.path.exists(table.parent / real / part)
-            real /= (
-                part if exact else by_folded_name(table.parent / real).get(names.fold(part), part)
-            )
-        if (table.parent / real).is_file():
-            found.add(real.as_posix())
-    return sorted(found)
+
+@cache
+def _folders_above(folder: str) -> tuple[str, ...]:
+    return (folder, *_folders_above(folder.rpartition("/")[0])) if folder else ("",)
 
 
 def listing(role: DatasetRole, study: Study) -> object:
@@ -109,6 +130,16 @@ def listing(role: DatasetRole, study: Study) -> object:
     archives = published_archives(role, address)
     if archives and (role.config.verify or role.config.source is None):
         return None  # their checksums fix their content
+    return [(file.name, file.size, file.version) for file in remote_files(role, address, archives)]
+
+
+def remote_files(role: DatasetRole, address: str, archives: list[str]) -> "list[RemoteFile]":
+    """These published archives, or else whatever is at `address`."""
     from lesionseg.data.fetch.remote import list_remote  # boto3 and requests are slow to import
 
-    return [(file.name, file.size, file.version) for file in list_remote(address, archives)]
+    if not archives:
+        return list_remote(address, [])
+    ends = {archive.name: archive.published_as for archive in role.archives}
+    at_publisher = role.config.source is None
+    found = list_remote(address, [(at_publisher and ends[name]) or name for name in archives])
+    return [replace(file, name=name) for file, name in zip(found, archives, strict=True)]
