@@ -5,11 +5,9 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from lesionseg.study import Study
-
 if TYPE_CHECKING:
+    from lesionseg.papers.paths import Folders
     from lesionseg.papers.plan import Plan
-    from lesionseg.tracking.client import Connection
 
 app = typer.Typer(
     name="papers",
@@ -20,17 +18,14 @@ app = typer.Typer(
 _PARAMS = Path("params.yaml")
 
 
-def _plan() -> "Plan":
-    from lesionseg.papers.plan import Plan
-
-    return Plan()
-
-
-def _connection() -> "Connection":
+def _here() -> tuple["Plan", "Folders"]:
     from lesionseg.config import read_params
-    from lesionseg.tracking.client import Connection
+    from lesionseg.papers.paths import Folders
+    from lesionseg.papers.plan import FOLDER, Plan, read_files
+    from lesionseg.study import Study
 
-    return Connection(read_params(_PARAMS).tracking, Study.of(_PARAMS))
+    plan = Plan(read_files(FOLDER), Study.of(_PARAMS), read_params(_PARAMS).tracking)
+    return plan, Folders(Path())
 
 
 @app.command()
@@ -38,7 +33,7 @@ def fingerprint() -> None:
     """Check the settings, and note each stage's settings and code for DVC."""
     from lesionseg.papers.fingerprint import fingerprint
 
-    fingerprint(_plan(), Study.of(_PARAMS))
+    fingerprint(*_here())
 
 
 @app.command()
@@ -46,7 +41,7 @@ def download(dataset: str) -> None:
     """Fetch and verify a dataset."""
     from lesionseg.papers.data import download
 
-    download(_plan(), Study.of(_PARAMS), dataset)
+    download(*_here(), dataset)
 
 
 @app.command()
@@ -54,7 +49,7 @@ def prepare(dataset: str) -> None:
     """Prepare a dataset at each input size in use."""
     from lesionseg.papers.data import prepare
 
-    prepare(_plan(), Study.of(_PARAMS), dataset)
+    prepare(*_here(), dataset)
 
 
 @app.command()
@@ -62,24 +57,17 @@ def train(dataset: str, experiment: str) -> None:
     """Train an experiment with each seed."""
     from lesionseg.papers.train import train
 
-    plan = _plan()
-    train(plan, plan.find(experiment, dataset), _connection())
+    plan, folders = _here()
+    train(plan, folders, plan.find(experiment, dataset))
 
 
 @app.command()
 def score(dataset: str, experiment: str) -> None:
     """Score an experiment's models."""
-    from lesionseg.papers.paths import scores
-    from lesionseg.papers.unavailable import mark_unavailable
-
-    plan = _plan()
-    chosen = plan.find(experiment, dataset)
-    if plan.data(dataset) is None:
-        mark_unavailable(scores(chosen))
-        return
     from lesionseg.papers.score import score
 
-    score(plan, chosen, _connection())
+    plan, folders = _here()
+    score(plan, folders, plan.find(experiment, dataset))
 
 
 @app.command()
@@ -87,7 +75,7 @@ def threshold(dataset: str) -> None:
     """Score a plain intensity threshold."""
     from lesionseg.papers.score import score_threshold
 
-    score_threshold(_plan(), dataset)
+    score_threshold(*_here(), dataset)
 
 
 @app.command()
@@ -95,7 +83,8 @@ def profile(experiment: str) -> None:
     """Measure a network's size and latency."""
     from lesionseg.papers.profile import profile
 
-    profile(_plan().find(experiment))
+    plan, folders = _here()
+    profile(folders, plan.find(experiment))
 
 
 @app.command()
@@ -103,7 +92,7 @@ def table(name: str) -> None:
     """Write a table as Markdown, CSV and LaTeX."""
     from lesionseg.papers.tables import table
 
-    table(_plan(), name)
+    table(*_here(), name)
 
 
 @app.command()
@@ -111,4 +100,4 @@ def report() -> None:
     """Write the HTML report."""
     from lesionseg.papers.report import report
 
-    report(_plan(), Study.of(_PARAMS))
+    report(*_here())

@@ -1,11 +1,10 @@
 """The cells and caption sentences that the tables are made of."""
 
 from statistics import fmean, stdev
-from typing import Any
 
 from lesionseg.evaluation.statistics import Difference, summarise
 from lesionseg.papers.plan import Experiment, Plan
-from lesionseg.papers.results import Result
+from lesionseg.papers.results import Profile, Result
 from lesionseg.reporting.tables import Cell
 
 Row = dict[str, Cell]
@@ -64,23 +63,21 @@ def difference_cells(difference: Difference, corrected_p: float) -> Row:
 
 
 def run_cell(result: Result) -> Cell:
-    ids = [run["run_id"] for run in result.runs]
+    ids = result.scored.run_ids
     return Cell(" ".join(run_id[:8] for run_id in ids), values={"": " ".join(ids)})
 
 
-def cost_cells(profile: dict[str, Any], result: Result) -> Row:
-    seconds = fmean(run["seconds"] for run in result.runs)
+def cost_cells(profile: Profile, result: Result) -> Row:
+    seconds = fmean(run.seconds for run in result.scored.trainings)
     duration = f"{seconds / 3600:.2f} h" if seconds >= 3600 else f"{seconds / 60:.1f} min"
     return {
         "Multiply-accumulates": number(
-            profile["macs"], f"{profile['macs'] / 1e9:.2f} G", f"at {size_text(profile['size'])}"
+            profile.macs, f"{profile.macs / 1e9:.2f} G", f"at {size_text(profile.size)}"
         ),
-        "Parameters": number(profile["parameters"], f"{profile['parameters'] / 1e6:.2f} M"),
+        "Parameters": number(profile.parameters, f"{profile.parameters / 1e6:.2f} M"),
         "Training time": number(seconds, duration),
-        "Latency": number(profile["latency"], f"{1000 * profile['latency']:.1f} ms"),
-        "Latency, fused": number(
-            profile["fused_latency"], f"{1000 * profile['fused_latency']:.1f} ms"
-        ),
+        "Latency": number(profile.latency, f"{1000 * profile.latency:.1f} ms"),
+        "Latency, fused": number(profile.fused_latency, f"{1000 * profile.fused_latency:.1f} ms"),
     }
 
 

@@ -1,28 +1,40 @@
 """Downloading each dataset, and preparing it at every input size that an experiment uses."""
 
+from collections import Counter
+from collections.abc import Callable
+
+from lesionseg.data.store import Store
 from lesionseg.papers import paths
+from lesionseg.papers.paths import Folders
 from lesionseg.papers.plan import Plan
-from lesionseg.papers.unavailable import mark_unavailable
+from lesionseg.papers.results import Splits
 from lesionseg.steps import download as download_step
 from lesionseg.steps import prepare as prepare_step
-from lesionseg.study import Study
-from lesionseg.system.files import staged_folder
+from lesionseg.system.files import read_csv, staged_folder
+
+Step = Callable[..., None]  # a pod wraps these two, to keep their state beyond its own life
 
 
-def download(plan: Plan, study: Study, dataset: str) -> None:
+def download(
+    plan: Plan, folders: Folders, dataset: str, step: Step = download_step.download
+) -> None:
+    out = folders.out / paths.raw(dataset)
     if config := plan.data(dataset):
-        download_step.download(config, study, paths.raw(dataset))
+        step(config, plan.study, out)
     else:
-        mark_unavailable(paths.raw(dataset))
+        out.mkdir(parents=True, exist_ok=True)
 
 
-def prepare(plan: Plan, study: Study, dataset: str) -> None:
-    config = plan.data(dataset)
-    outs = {size: paths.prepared(dataset, size) for size in plan.sizes(dataset)}
-    parent = next(iter(outs.values())).parent
-    if config is None:
-        mark_unavailable(parent)
-        return
-    with staged_folder(parent, [out.name for out in outs.values()]) as folder:
-        for size, out in outs.items():
-            prepare_step.prepare(config, size, study, paths.raw(dataset), folder / out.name)
+def prepare(plan: Plan, folders: Folders, dataset: str, step: Step = prepare_step.prepare) -> None:
+    config, splits = plan.data(dataset), Splits()
+    names = {size: paths.prepared(dataset, size).name for size in plan.sizes(dataset)}
+    out = folders.out / paths.prepared(dataset)
+    with staged_folder(out, [*names.values(), paths.SPLITS]) as folder:
+        if config:
+            for size, name in names.items():
+                step(config, size, plan.study, folders.find(paths.raw(dataset)), folder / name)
+            splits = Splits(
+                counts=Counter(row["split"] for row in read_csv(folder / name / "manifest.csv")),
+                description=Store(folder / name / "tests" / "test").index["description"],
+            )
+        splits.write(folder / paths.SPLITS)

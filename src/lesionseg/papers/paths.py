@@ -1,5 +1,7 @@
-"""Where each stage writes. pipelines/papers/dvc.yaml names the same places."""
+"""Where each stage writes, below a root such as the study's."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from lesionseg.papers.plan import Experiment
@@ -8,18 +10,30 @@ _DATA, _OUTPUTS = Path("data/papers"), Path("outputs/papers")
 FINGERPRINTS, TABLES, REPORT = (
     _OUTPUTS / name for name in ("fingerprints", "tables", "report.html")
 )
+SPLITS, SCORED = "splits.json", "scored.json"
+
+
+@dataclass(frozen=True)
+class Folders:
+    """A stage writes below `out`. In a pod, the earlier stages' files lie below `inputs`."""
+
+    out: Path
+    inputs: Sequence[Path] = ()
+
+    def find(self, path: Path) -> Path:
+        return next((root for root in self.inputs if (root / path).exists()), self.out) / path
 
 
 def raw(dataset: str) -> Path:
     return _DATA / "raw" / dataset
 
 
-def prepared(dataset: str, size: tuple[int, int]) -> Path:
-    return _DATA / "prepared" / dataset / f"{size[0]}x{size[1]}"
+def prepared(dataset: str, size: tuple[int, int] | None = None) -> Path:
+    return _DATA / "prepared" / dataset / (f"{size[0]}x{size[1]}" if size else "")
 
 
 def models(experiment: Experiment) -> Path:
-    return _OUTPUTS / "models" / experiment.trained_on / experiment.key
+    return _OUTPUTS / "models" / experiment.training
 
 
 def scores(experiment: Experiment) -> Path:

@@ -7,21 +7,19 @@ from typing import Any
 import numpy as np
 
 from lesionseg import __version__
-from lesionseg.config import read_yaml
-from lesionseg.data.datasets.catalogue import TITLES
+from lesionseg.data.datasets import DATASETS
 from lesionseg.errors import UserError
 from lesionseg.evaluation.metrics import Scores
 from lesionseg.evaluation.statistics import interval
 from lesionseg.papers import cells, paths
 from lesionseg.papers.curves import learning_curves
+from lesionseg.papers.layouts import LAYOUTS
+from lesionseg.papers.paths import Folders
 from lesionseg.papers.plan import Experiment, Plan
 from lesionseg.papers.results import Result, read_result
-from lesionseg.papers.tables import LAYOUTS
-from lesionseg.papers.unavailable import HOW_TO_GET_PH2
 from lesionseg.reporting.page import embedded, write_page
 from lesionseg.reporting.pictures import LEGEND
 from lesionseg.reporting.tables import Cell, Table
-from lesionseg.study import Study
 from lesionseg.system.files import read_output
 from lesionseg.system.terminal import say
 
@@ -38,18 +36,22 @@ _SIZE_BANDS = {"Under 5%": 0.05, "5% to 20%": 0.2, "20% to 50%": 0.5, "50% and o
 _DIAGNOSES = {"melanoma": "Melanoma", "seborrheic_keratosis": "Seborrhoeic keratosis"}
 
 
-def report(plan: Plan, study: Study) -> None:
-    diagnoses = _read_diagnoses(plan, study)
+def report(plan: Plan, folders: Folders) -> None:
+    diagnoses = _read_diagnoses(plan)
     curves, masks, by_size, by_diagnosis = [], [], [], []
     for dataset, figure in _MASK_FIGURES.items():
         groups = ("compared", "proposed", "ours", "msfa-compared", "msfa")
         experiments = plan.of_groups(dataset, *groups)
-        scored = [(e, result) for e in experiments if (result := read_result(paths.scores(e)))]
-        name = TITLES[dataset]
+        scored = [
+            (e, result)
+            for e in experiments
+            if (result := read_result(folders.find(paths.scores(e))))
+        ]
+        name = DATASETS[dataset].title
         caption = (
             cells.budget_sentence(plan, experiments, scored[0][1].data)
             if scored
-            else HOW_TO_GET_PH2
+            else plan.how_to_get(dataset)
         )
         masks.append({"title": f"{figure}: {name}", "rows": _examples(scored), "caption": caption})
         if not scored:
@@ -58,7 +60,8 @@ def report(plan: Plan, study: Study) -> None:
             # As in the paper: the proposed network, and the first that it is compared with.
             published = [(e, result) for e, result in scored if e.group != "ours"]
             histories = {
-                e.title: result.runs[0]["history"] for e, result in (published[-1], published[0])
+                e.title: result.scored.trainings[0].history
+                for e, result in (published[-1], published[0])
             }
             curves.append(
                 {
@@ -76,13 +79,15 @@ def report(plan: Plan, study: Study) -> None:
             )
 
     write_page(
-        paths.REPORT,
+        folders.out / paths.REPORT,
         version=__version__,
         budget=cells.budget_sentence(plan, plan.experiments),
-        missing=None if plan.data("ph2") else HOW_TO_GET_PH2,
+        missing=" ".join(plan.how_to_get(name) for name in _MASK_FIGURES if not plan.data(name)),
         tables={
             name: Table.from_saved(
-                read_output(paths.TABLES / name / "table.json", f"papers table {name}")
+                read_output(
+                    folders.find(paths.TABLES / name) / "table.json", f"papers table {name}"
+                )
             )
             for name in LAYOUTS
         },
@@ -91,7 +96,7 @@ def report(plan: Plan, study: Study) -> None:
         legend=LEGEND,
         breakdowns=by_size + by_diagnosis,
         diagnoses_known=bool(by_diagnosis),
-        impossible=impossible_rows(read_yaml(plan.folder / "published.yaml")),
+        impossible=impossible_rows(plan.files["published"]),
     )
     say(f"Wrote {paths.REPORT}")
 
@@ -141,10 +146,10 @@ def _breakdown(
     return [Table(title, caption, rows)] if len(rows[0]) > 1 else []
 
 
-def _read_diagnoses(plan: Plan, study: Study) -> dict[str, str]:
+def _read_diagnoses(plan: Plan) -> dict[str, str]:
     diagnoses = {}
     for name in plan.settings.diagnoses:
-        with study.resolve(name).open(newline="", encoding="utf-8-sig") as file:
+        with plan.study.resolve(name).open(newline="", encoding="utf-8-sig") as file:
             try:
                 for row in csv.DictReader(file):
                     found = [title for column, title in _DIAGNOSES.items() if float(row[column])]

@@ -1,21 +1,46 @@
-"""An experiment's scores, read back and averaged over its seeds."""
+"""What the stages hand to the tables: small records, with no weights and no pixels."""
 
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
-from typing import Any
 
 from lesionseg.evaluation.metrics import METRICS, Scores
 from lesionseg.papers import paths
-from lesionseg.papers.unavailable import is_unavailable
-from lesionseg.system.files import read_csv, read_json, read_output
+from lesionseg.records import Metrics, Record, TrainingRecord
+from lesionseg.system.files import read_csv, read_json
+
+
+class Splits(Record):
+    """Of a prepared dataset. It is empty if the dataset is unavailable."""
+
+    counts: dict[str, int] = {}
+    description: str = ""
+
+
+class Profile(Record):
+    parameters: int
+    macs: int
+    size: tuple[int, int]
+    latency: float
+    fused_latency: float
+    hardware: str
+
+
+class Scored(Record):
+    """Lies beside each seed's scores. There are no seeds if the dataset is unavailable."""
+
+    seeds: int = 0
+    trainings: list[TrainingRecord] = []
+    run_ids: list[str] = []
 
 
 @dataclass(frozen=True)
 class Result:
+    """An experiment's scores, averaged over its seeds."""
+
     folder: Path
-    runs: list[dict[str, Any]]  # each seed's training record
-    metrics: list[dict[str, Any]]  # each seed's metrics.json
+    scored: Scored
+    metrics: list[Metrics]  # each seed's
     images: dict[str, dict[str, Scores]]  # by split and id
 
     @property
@@ -28,15 +53,13 @@ class Result:
 
 def read_result(folder: Path) -> Result | None:
     """None if the dataset was unavailable."""
-    if is_unavailable(folder):
+    scored = Scored.read(folder / paths.SCORED, "papers score")
+    if not (seeds := [paths.seed(folder, number) for number in range(scored.seeds)]):
         return None
-    runs = read_output(folder / "runs.json", "papers score")
-    seeds = [paths.seed(folder, number) for number in range(max(1, len(runs)))]
-    tables = [read_csv(seed / "per_image.csv") for seed in seeds]
     images: dict[str, dict[str, Scores]] = {}
-    for rows in zip(*tables, strict=True):
+    for rows in zip(*(read_csv(seed / "per_image.csv") for seed in seeds), strict=True):
         means = {
             name: fmean(float(row[name]) for row in rows) for name in (*METRICS, "lesion_fraction")
         }
         images.setdefault(rows[0]["split"], {})[rows[0]["id"]] = means
-    return Result(folder, runs, [read_json(seed / "metrics.json") for seed in seeds], images)
+    return Result(folder, scored, [read_json(seed / "metrics.json") for seed in seeds], images)

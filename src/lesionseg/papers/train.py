@@ -3,19 +3,16 @@
 import shutil
 
 from lesionseg.papers import paths
+from lesionseg.papers.paths import Folders
 from lesionseg.papers.plan import Experiment, Plan
 from lesionseg.steps import train as train_step
-from lesionseg.tracking.client import Connection
-from lesionseg.tracking.runs import LiveRun
 
 
-def train(plan: Plan, experiment: Experiment, connection: Connection) -> None:
-    model, config = experiment.params.model, experiment.params.train
-    prepared = paths.prepared(experiment.trained_on, config.size)
-    outs = [paths.seed(paths.models(experiment), number) for number in range(plan.settings.seeds)]
-    for number, out in enumerate(outs):
-        seeded = experiment.seeded(number).train
-        track = LiveRun(connection).update
-        train_step.train(model, seeded, connection.study, prepared, out, track=track, reuse=True)
-    for surplus in set(paths.models(experiment).glob("seed-*")) - set(outs):
+def train(plan: Plan, folders: Folders, experiment: Experiment) -> None:
+    prepared = folders.find(paths.prepared(experiment.trained_on, experiment.params.train.size))
+    models = folders.out / paths.models(experiment)
+    outs = {paths.seed(models, n): params for n, params in enumerate(plan.seeded(experiment))}
+    for out, params in outs.items():
+        train_step.run(params, plan.study, prepared, out, reuse=True)
+    for surplus in set(models.glob("seed-*")) - set(outs):
         shutil.rmtree(surplus)
