@@ -1,5 +1,6 @@
 # Every experiment of both papers. `model` and `train` are as in the study's params.yaml, and the
-# recipe is `paper` unless a row says otherwise. A table takes whole groups of rows.
+# recipe is `paper` unless a row says otherwise. A table takes whole groups of rows. With
+# `reference: true`, a row is the one that the others in its tables are compared with.
 
 # Each is trained on ISIC-2017 and on ISIC-2016, and tested on PH2: Tables 2, 3, 6, 7 and 11.
 networks:
@@ -13,7 +14,7 @@ networks:
   utnet: {title: UTNet, group: compared, model: {name: utnet}}
   res-cdd-net: {title: Res-CDD-Net, group: proposed, model: {name: res-cdd-net}}
   # Not in the paper, nor in its Table 2.
-  convnext-fpn: {title: ConvNeXt-FPN, group: ours, model: {name: convnext-fpn}, train: {recipe: quick}}
+  atto-fpn: {title: Atto-FPN, group: ours, model: {name: atto-fpn}, train: {recipe: quick}}
 
 # Each is trained on one dataset.
 variants:
@@ -41,3 +42,11 @@ variants:
   msfa-unet: {title: U-Net, group: msfa-compared, data: isic2018, model: {name: unet}, train: {recipe: msfa-paper}}
   msfa-deeplab: {title: DeepLab v3+, group: msfa-compared, data: isic2018, model: {name: deeplabv3+}, train: {recipe: msfa-paper}}
   msfa-net: {title: MSFA-Net, group: msfa, data: isic2018, model: {name: msfa-net}, train: {recipe: msfa-paper}}
+
+# Rows that only your own tables use, such as  small: {title: Small, model: {name: networks/small.py}}
+extras: {}
+
+# Your own tables. `data` is a key of `datasets` in params.yaml, and `rows` are any keys from above.
+# Run `lesionseg papers init` after changing them. For example:
+#   ham: {title: Networks on HAM10000, data: ham10000, rows: [unet, res-cdd-net], reference: unet}
+tables: {}

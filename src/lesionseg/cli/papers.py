@@ -1,7 +1,7 @@
-"""`lesionseg papers`: the stages of pipelines/papers/dvc.yaml, run from the study's root."""
+"""`lesionseg papers`: the tables of the two papers, run from the study's root."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -11,93 +11,131 @@ if TYPE_CHECKING:
 
 app = typer.Typer(
     name="papers",
-    help="The stages behind `dvc repro pipelines/papers/dvc.yaml:report`.",
+    help="Make the tables of the two papers, or your own.",
     no_args_is_help=True,
     rich_markup_mode=None,
 )
-_PARAMS = Path("params.yaml")
+Tables = Annotated[
+    list[str] | None, typer.Argument(help="Such as res-cdd-table-3. All of them, if none is named.")
+]
+Budget = Annotated[str | None, typer.Option(help="In place of the one in the settings.")]
 
 
-def _here() -> tuple["Plan", "Folders"]:
-    from lesionseg.config import read_params
+def _here(budget: str | None = None) -> tuple["Plan", "Folders"]:
     from lesionseg.papers.paths import Folders
-    from lesionseg.papers.plan import FOLDER, Plan, read_files
-    from lesionseg.study import Study
+    from lesionseg.papers.plan import Plan
 
-    plan = Plan(read_files(FOLDER), Study.of(_PARAMS), read_params(_PARAMS).tracking)
-    return plan, Folders(Path())
+    return Plan.of_study(Path(), budget), Folders(Path())
+
+
+def _stage(*command: str) -> None:
+    from lesionseg.papers.stages import execute
+
+    execute(*_here(), *command)
+
+
+@app.command()
+def init() -> None:
+    """Add the papers' pipeline to this study, or renew it."""
+    from lesionseg.papers.init import init
+
+    init(Path())
+
+
+@app.command()
+def plan(
+    tables: Tables = None,
+    budget: Budget = None,
+    measure: Annotated[bool, typer.Option(help="Time a few steps of each network.")] = True,
+) -> None:
+    """List what tables would train, and estimate the time."""
+    from lesionseg.papers.estimate import estimate
+
+    estimate(*_here(budget), tables or [], measure)
+
+
+@app.command()
+def run(
+    tables: Tables = None,
+    budget: Budget = None,
+    jobs: Annotated[int, typer.Option(min=1, max=256, help="Experiments at a time.")] = 1,
+    only: Annotated[list[str] | None, typer.Option(help="Run this row, and no others.")] = None,
+    skip: Annotated[list[str] | None, typer.Option(help="Leave this row for later.")] = None,
+    publish: Annotated[Path | None, typer.Option(help="Then write this Markdown page.")] = None,
+) -> None:
+    """Run all that tables need, without DVC."""
+    from lesionseg.papers import publish as page
+    from lesionseg.papers.run import run
+
+    if publish:
+        page.require_ours(publish)
+    run(*_here(budget), tables or [], jobs, only or [], skip or [])
+    if publish:
+        page.publish(*_here(budget), publish)
+
+
+@app.command()
+def publish(page: Path, budget: Budget = None) -> None:
+    """Write every table and the curves as a Markdown page."""
+    from lesionseg.papers.publish import publish
+
+    publish(*_here(budget), page)
 
 
 @app.command()
 def fingerprint() -> None:
-    """Check the settings, and note each stage's settings and code for DVC."""
+    """Stage: check the settings, and note them for DVC."""
     from lesionseg.papers.fingerprint import fingerprint
+    from lesionseg.papers.init import require_current
 
-    fingerprint(*_here())
+    chosen, folders = _here()
+    require_current(chosen, folders.out)
+    fingerprint(chosen, folders)
 
 
 @app.command()
 def download(dataset: str) -> None:
-    """Fetch and verify a dataset."""
-    from lesionseg.papers.data import download
-
-    download(*_here(), dataset)
+    """Stage: fetch and verify a dataset."""
+    _stage("download", dataset)
 
 
 @app.command()
 def prepare(dataset: str) -> None:
-    """Prepare a dataset at each input size in use."""
-    from lesionseg.papers.data import prepare
-
-    prepare(*_here(), dataset)
+    """Stage: prepare a dataset at each input size in use."""
+    _stage("prepare", dataset)
 
 
 @app.command()
 def train(dataset: str, experiment: str) -> None:
-    """Train an experiment with each seed."""
-    from lesionseg.papers.train import train
-
-    plan, folders = _here()
-    train(plan, folders, plan.find(experiment, dataset))
+    """Stage: train an experiment with each seed."""
+    _stage("train", dataset, experiment)
 
 
 @app.command()
 def score(dataset: str, experiment: str) -> None:
-    """Score an experiment's models."""
-    from lesionseg.papers.score import score
-
-    plan, folders = _here()
-    score(plan, folders, plan.find(experiment, dataset))
+    """Stage: score an experiment's models."""
+    _stage("score", dataset, experiment)
 
 
 @app.command()
 def threshold(dataset: str) -> None:
-    """Score a plain intensity threshold."""
-    from lesionseg.papers.score import score_threshold
-
-    score_threshold(*_here(), dataset)
+    """Stage: score a plain intensity threshold."""
+    _stage("threshold", dataset)
 
 
 @app.command()
 def profile(experiment: str) -> None:
-    """Measure a network's size and latency."""
-    from lesionseg.papers.profile import profile
-
-    plan, folders = _here()
-    profile(folders, plan.find(experiment))
+    """Stage: measure a network's size and latency."""
+    _stage("profile", experiment)
 
 
 @app.command()
 def table(name: str) -> None:
-    """Write a table as Markdown, CSV and LaTeX."""
-    from lesionseg.papers.tables import table
-
-    table(*_here(), name)
+    """Stage: write a table as Markdown, CSV and LaTeX."""
+    _stage("table", name)
 
 
 @app.command()
 def report() -> None:
-    """Write the HTML report."""
-    from lesionseg.papers.report import report
-
-    report(*_here())
+    """Stage: write the HTML report."""
+    _stage("report")

@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from lesionseg.commands.init import TEMPLATE
-from lesionseg.config import read_yaml, validated
+from lesionseg.config import validated
 from lesionseg.errors import UserError
 from lesionseg.kubeflow.job import (
     Values,
@@ -20,9 +19,8 @@ from lesionseg.kubeflow.job import (
 )
 from lesionseg.papers import paths
 from lesionseg.papers.fingerprint import fingerprints
-from lesionseg.papers.layouts import LAYOUTS
 from lesionseg.papers.paths import Folders
-from lesionseg.papers.plan import FILES, Plan
+from lesionseg.papers.plan import TEMPLATE, Plan, read_files
 from lesionseg.papers.results import Splits
 from lesionseg.papers.tables import table
 from lesionseg.system.files import hash_json
@@ -33,14 +31,13 @@ def plan(form: Values, overrides: str, tables: str, mlflow_uri: str, state: str)
     """The job, with the trainings that `tables` need. Overrides may also hold `experiments`."""
     changes = overridden(form, overrides)
     rows = changes.pop("experiments", {})
-    shipped = {name: read_yaml(TEMPLATE / f"papers-{name}.yaml") for name in FILES}
-    files = merged(shipped, {"params": changes, "experiments": rows})
-    names = tables.replace(",", " ").split() or list(LAYOUTS)
+    files = merged(read_files(TEMPLATE), {"params": changes, "experiments": rows})
     tracking = validated(TrackingConfig, {"uri": mlflow_uri or None}, "mlflow_uri")
     with open_study(state) as study:
         chosen = Plan(files, study, tracking)
+        names = tables.replace(",", " ").split() or list(chosen.tables)
         require_lasting_registry(tracking, study)
-        notes = hash_json(fingerprints(chosen))
+        notes = hash_json(list(fingerprints(chosen, machine="").values()))
         trainings = dict.fromkeys(e.training for e in chosen.needed(names))
     if not trainings:  # Kubeflow cannot gather the results of an empty loop
         raise UserError(f"tables: nothing is trained for {tables}. Add another table, or use DVC.")
@@ -88,7 +85,7 @@ def score(text: str, training: str, gpus: int, inputs: Sequence[Path], out: Path
         for experiment in (e for e in chosen.needed(tables) if e.training == training):
             score(chosen, Folders(out, inputs), experiment)
             if experiment in chosen.needed(tables, ["costs"]):
-                profile(Folders(out), experiment)
+                profile(Folders(out), chosen.find(experiment.key))
 
 
 def report(text: str, inputs: Sequence[Path], out: Path) -> tuple[str, str | None]:
@@ -102,8 +99,8 @@ def report(text: str, inputs: Sequence[Path], out: Path) -> tuple[str, str | Non
             if (layout := chosen.table(name)).with_threshold:
                 score_threshold(chosen, folders, layout.dataset)
             table(chosen, folders, name)
-        if set(names) == set(LAYOUTS):
-            report(chosen, folders)
+        if set(names) == set(chosen.tables):
+            report(chosen, folders, public=not chosen.tracking.upload_photographs)
             page = (out / paths.REPORT).read_text(encoding="utf-8")
     tables = [
         (out / paths.TABLES / name / "table.md").read_text(encoding="utf-8") for name in names

@@ -1,11 +1,13 @@
 """The cells and caption sentences that the tables are made of."""
 
+from collections.abc import Callable, Collection, Iterable
 from statistics import fmean, stdev
 
 from lesionseg.evaluation.statistics import Difference, summarise
+from lesionseg.papers.layouts import OPTIONS_OF_LABEL
 from lesionseg.papers.plan import Experiment, Plan
 from lesionseg.papers.results import Profile, Result
-from lesionseg.reporting.tables import Cell
+from lesionseg.reporting.tables import RUN_COLUMN, Cell
 
 Row = dict[str, Cell]
 FIVE_METRICS = {
@@ -16,6 +18,19 @@ FIVE_METRICS = {
     "JC": "jaccard",
 }
 TWO_METRICS = {"Dice": "dice", "IoU": "jaccard"}
+COSTS = ("Multiply-accumulates", "Parameters", "Training time", "Latency", "Latency, fused")
+NOT_RUN, ELSEWHERE = "not run", "another machine"
+GENERATED = "Generated images prove the pipeline, never accuracy."
+
+
+def absence(plan: Plan, dataset: str) -> str:
+    return NOT_RUN if plan.data(dataset) else "unavailable"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 60:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 3600:.2f} h" if seconds >= 3600 else f"{seconds / 60:.1f} min"
 
 
 def size_text(size: tuple[int, int]) -> str:
@@ -29,6 +44,30 @@ def number(value: float, text: str, detail: str = "") -> Cell:
 def estimate(mean: float, low: float, high: float, sign: str = "") -> Cell:
     bounds = f"{low:{sign}.3f} to {high:{sign}.3f}"
     return Cell(f"{mean:{sign}.4f}", bounds, values={"": mean, "low": low, "high": high})
+
+
+def mark_best(rows: Collection[Row], columns: Iterable[str], best: Callable[..., Cell]) -> None:
+    """Among our measurements. Those that read the same are marked alike."""
+    for column in columns:
+        measured = [row[column] for row in rows if row[column].values]
+        if len(measured) > 1:
+            winner = best(measured, key=lambda cell: cell.values[""])
+            for cell in measured:
+                cell.is_best = cell.text == winner.text
+
+
+def label_cells(experiment: Experiment, label: str) -> Row:
+    """What tells a table's rows apart."""
+    train, options = experiment.params.train, experiment.params.model.options
+    row = {"Network": Cell(experiment.title)}
+    if label == "loss":
+        terms = {"BCE": train.bce_weight, "Dice": train.dice_weight, "Lovász": train.lovasz_weight}
+        parts = (name if w == 1 else f"{w:g} {name}" for name, w in terms.items() if w)
+        return {"Loss": Cell(" + ".join(parts))}
+    if label == "rates":
+        return row | {"Rates": Cell(", ".join(map(str, options["rates"])))}
+    modules = OPTIONS_OF_LABEL.get(label, ())
+    return row | {name.upper(): Cell("yes" if options[name] else "no") for name in modules}
 
 
 def score_cells(result: Result, metrics: dict[str, str]) -> Row:
@@ -62,23 +101,32 @@ def difference_cells(difference: Difference, corrected_p: float) -> Row:
     }
 
 
-def run_cell(result: Result) -> Cell:
-    ids = result.scored.run_ids
-    return Cell(" ".join(run_id[:8] for run_id in ids), values={"": " ".join(ids)})
+def run_cell(result: Result | None) -> Row:
+    ids = result.scored.run_ids if result else []
+    text = " ".join(run_id[:8] for run_id in ids)
+    return {RUN_COLUMN: Cell(text, values={"": " ".join(ids)})} if ids else {}
 
 
-def cost_cells(profile: Profile, result: Result) -> Row:
-    seconds = fmean(run.seconds for run in result.scored.trainings)
-    duration = f"{seconds / 3600:.2f} h" if seconds >= 3600 else f"{seconds / 60:.1f} min"
-    return {
-        "Multiply-accumulates": number(
-            profile.macs, f"{profile.macs / 1e9:.2f} G", f"at {size_text(profile.size)}"
-        ),
-        "Parameters": number(profile.parameters, f"{profile.parameters / 1e6:.2f} M"),
-        "Training time": number(seconds, duration),
-        "Latency": number(profile.latency, f"{1000 * profile.latency:.1f} ms"),
-        "Latency, fused": number(profile.fused_latency, f"{1000 * profile.fused_latency:.1f} ms"),
-    }
+def cost_cells(
+    profile: Profile | None, timed_on: str, result: Result | None, trained_on: str
+) -> Row:
+    row = {column: Cell(NOT_RUN) for column in COSTS}
+    if profile:
+        macs, count, size = profile.macs, profile.parameters, size_text(profile.size)
+        row["Multiply-accumulates"] = number(macs, f"{macs / 1e9:.2f} G", f"at {size}")
+        row["Parameters"] = number(count, f"{count / 1e6:.2f} M")
+        for column, seconds in zip(
+            COSTS[3:], (profile.latency, profile.fused_latency), strict=True
+        ):
+            cell = number(seconds, f"{1000 * seconds:.1f} ms")
+            row[column] = cell if profile.hardware == timed_on else Cell(ELSEWHERE)
+    if result:
+        seconds = fmean(run.seconds for run in result.scored.trainings)
+        is_comparable = {run.hardware for run in result.scored.trainings} == {trained_on}
+        row["Training time"] = (
+            number(seconds, duration(seconds)) if is_comparable else Cell(ELSEWHERE)
+        )
+    return row | run_cell(result)
 
 
 def setting_cells(experiment: Experiment) -> Row:
@@ -93,13 +141,21 @@ def setting_cells(experiment: Experiment) -> Row:
     }
 
 
-def budget_sentence(plan: Plan, experiments: list[Experiment], data: str | None = None) -> str:
+def data_sentence(plan: Plan, experiments: list[Experiment], result: Result | None) -> str:
+    """The data that these rows were scored on, of which `result` is one's, and the budget."""
+    budget = budget_sentence(plan, experiments)
+    if not plan.data(experiments[0].dataset):
+        return f"{plan.how_to_get(experiments[0].dataset)} {budget}"
+    return f"Data: {result.data}. {budget}" if result and not plan.budget.generated else budget
+
+
+def budget_sentence(plan: Plan, experiments: list[Experiment]) -> str:
     """Says so wherever the run falls short of the published recipe on the official files."""
     changes: dict[str, dict[str, None]] = {}
     for experiment in (e for e in experiments if e.group != "ours"):
         used, published = experiment.params.train, experiment.unreduced.train
         for key, value in used:
-            if value != getattr(published, key):
+            if value != getattr(published, key) and key not in ("pretrained", "rate_factors"):
                 text = size_text(value) if key == "size" else str(value).lower()
                 changes.setdefault(key.replace("_", " "), {})[text] = None
     seeds = plan.settings.seeds
@@ -110,12 +166,27 @@ def budget_sentence(plan: Plan, experiments: list[Experiment], data: str | None 
             f" This is short of the published recipe ({listed}), so it does not reproduce the "
             "paper's figures."
         )
+    sentence += _weights_sentence(experiments)
     for ours in {e.title: e for e in experiments if e.group == "ours"}.values():
         train = ours.params.train
         sentence += (
-            f" {ours.title} is not in the paper, and has its own recipe: {train.recipe}, at "
-            f"{size_text(train.size)}."
+            f" {ours.title} is not in the paper, and has its own recipe: {train.recipe}, for "
+            f"{train.epochs} epoch{'s' * (train.epochs > 1)} at {size_text(train.size)}."
         )
-    if plan.budget.generated:
-        return f"{sentence} Generated images prove the pipeline, never accuracy."
-    return f"Data: {data}. {sentence}" if data else sentence
+    return f"{sentence} {GENERATED}" if plan.budget.generated else sentence
+
+
+def _weights_sentence(experiments: list[Experiment]) -> str:
+    """Where the budget changes what an encoder starts from."""
+    random: dict[str, None] = {}
+    other: dict[str, None] = {}
+    for row in experiments:
+        network, used = row.params.model.network, row.params.train.pretrained
+        if network.weights and row.unreduced.train.pretrained and not used:
+            random[row.title] = None
+        elif used is True and row.unreduced.train.pretrained == "paper" and network.paper_weights:
+            other[f" The encoder's weights are {network.weights}, not {network.paper_weights}."] = (
+                None
+            )
+    names = f" Without their pretrained weights: {', '.join(random)}." if random else ""
+    return "".join(other) + names

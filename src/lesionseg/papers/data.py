@@ -2,15 +2,17 @@
 
 from collections import Counter
 from collections.abc import Callable
+from pathlib import Path
 
 from lesionseg.data.store import Store
+from lesionseg.errors import UserError
 from lesionseg.papers import paths
 from lesionseg.papers.paths import Folders
 from lesionseg.papers.plan import Plan
 from lesionseg.papers.results import Splits
 from lesionseg.steps import download as download_step
 from lesionseg.steps import prepare as prepare_step
-from lesionseg.system.files import read_csv, staged_folder
+from lesionseg.system.files import hash_json, read_csv, staged_folder
 
 Step = Callable[..., None]  # a pod wraps these two, to keep their state beyond its own life
 
@@ -22,19 +24,33 @@ def download(
     if config := plan.data(dataset):
         step(config, plan.study, out)
     else:
-        out.mkdir(parents=True, exist_ok=True)
+        with staged_folder(out) as folder:
+            (folder / "unavailable.txt").write_text(plan.how_to_get(dataset), encoding="utf-8")
+
+
+def _identity(prepared: Path) -> str:
+    """Of the splits' members, whatever size they are stored at."""
+    rows = read_csv(prepared / "manifest.csv")
+    return hash_json([(row["id"], row["split"], row["lesion_fraction"]) for row in rows])
 
 
 def prepare(plan: Plan, folders: Folders, dataset: str, step: Step = prepare_step.prepare) -> None:
     config, splits = plan.data(dataset), Splits()
     names = {size: paths.prepared(dataset, size).name for size in plan.sizes(dataset)}
     out = folders.out / paths.prepared(dataset)
-    with staged_folder(out, [*names.values(), paths.SPLITS]) as folder:
+    with staged_folder(out) as folder:
         if config:
             for size, name in names.items():
                 step(config, size, plan.study, folders.find(paths.raw(dataset)), folder / name)
+            if not (test := folder / name / "tests" / "test").exists():
+                raise UserError(
+                    f"{dataset} has no test images, and tables score those. Add images, or set "
+                    f"`split: random` under datasets.{dataset}."
+                )
             splits = Splits(
+                name=config.name,
+                images=_identity(folder / name),
                 counts=Counter(row["split"] for row in read_csv(folder / name / "manifest.csv")),
-                description=Store(folder / name / "tests" / "test").index["description"],
+                description=Store(test).index["description"],
             )
         splits.write(folder / paths.SPLITS)

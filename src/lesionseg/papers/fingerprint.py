@@ -1,9 +1,13 @@
-"""Each stage's settings and code in a file of its own, so that DVC reruns no more than it must."""
+"""Each stage's settings and code in a file of its own, so that no more reruns than must."""
 
-from lesionseg.data.fetch.sources import listing
+from pathlib import Path
+
 from lesionseg.papers import paths
+from lesionseg.papers.checks import check_own_networks
 from lesionseg.papers.paths import Folders
-from lesionseg.papers.plan import DATASETS, Plan
+from lesionseg.papers.plan import Plan
+from lesionseg.steps.fingerprint import note
+from lesionseg.steps.pipeline import open_parent
 from lesionseg.system.code_hash import PACKAGE, code_hash
 from lesionseg.system.files import hash_file, hash_json, staged_folder, write_json
 
@@ -12,39 +16,42 @@ _REPORT_TEMPLATE = PACKAGE / "reporting" / "report.html.jinja"
 
 
 def fingerprint(plan: Plan, folders: Folders) -> None:
-    notes = fingerprints(plan)
-    names = {name.split("/")[0] if "/" in name else f"{name}.json" for name in notes}
-    with staged_folder(folders.out / paths.FINGERPRINTS, names) as folder:
-        for name, note in notes.items():
-            write_json(folder / f"{name}.json", note)
+    from lesionseg.system.devices import Hardware
+
+    check_own_networks(plan)
+    notes = fingerprints(plan, Hardware.choose(precision="fp32").describe())
+    with staged_folder(folders.out / paths.FINGERPRINTS) as folder:
+        for path, values in notes.items():
+            write_json(folder / path.relative_to(paths.FINGERPRINTS), hash_json(values))
 
 
-def fingerprints(plan: Plan) -> dict[str, object]:
-    notes: dict[str, object] = {}
-    for dataset in DATASETS:
+def fingerprints(plan: Plan, machine: str) -> dict[Path, object]:
+    """On another `machine`, latencies are measured again."""
+    notes: dict[Path, object] = {}
+    for dataset in plan.datasets(plan.tables):
         data = plan.data(dataset)
-        settings = data and data.model_dump()
-        sources = data and hash_json(listing(data.roles[0], plan.study))
-        notes[f"download/{dataset}"] = [code_hash("lesionseg.steps.download"), settings, sources]
-        notes[f"prepare/{dataset}"] = [code_hash("lesionseg.steps.prepare"), plan.sizes(dataset)]
+        params = data and plan.experiments[0].params.model_copy(update={"data": data})
+        notes[paths.note("download", dataset)] = params and note("download", params, plan.study)
+        preparing = params and note("prepare", params, plan.study) | {"size": plan.sizes(dataset)}
+        notes[paths.note("prepare", dataset)] = [preparing, code_hash(f"{_STAGES}.data")]
 
-    for experiment in plan.experiments:
-        model, train = experiment.params.model, experiment.params.train
-        notes[f"train/{experiment.training}"] = [
-            code_hash("lesionseg.steps.train", model.network.module),
-            model.model_dump(),
-            train.model_dump(),
-            train.weights_identity(model.network, plan.study),
-            plan.settings.seeds,
-        ]
-        notes[f"profile/{experiment.key}"] = [
-            code_hash(f"{_STAGES}.profile", model.network.module),
-            model.model_dump(),
-            experiment.unreduced.train.size,
+    for row in plan.experiments:
+        params, network = row.params, row.params.model.network.module
+        training = note("train", params, plan.study, open_parent(params, plan.study))
+        notes[paths.note("train", row.training)] = [training, plan.settings.seeds]
+        scoring = [note("evaluate", params, plan.study), code_hash(f"{_STAGES}.score")]
+        notes[paths.note("score", row.training)] = scoring
+        notes[paths.note("profile", row.key)] = [
+            code_hash(f"{_STAGES}.profile", network),
+            params.model.model_dump(),
+            row.unreduced.train.size,
+            machine,
         ]
 
-    notes["score"] = code_hash(f"{_STAGES}.score")
-    notes["tables"] = [code_hash(f"{_STAGES}.tables"), hash_json(plan.files)]
+    notes[paths.note("threshold")] = code_hash(f"{_STAGES}.score")
+    resolved = [row.params.train.model_dump() for row in plan.experiments]
+    notes[paths.note("tables")] = [code_hash(f"{_STAGES}.tables"), repr(plan.files), resolved]
     diagnoses = [hash_file(plan.study.resolve(file)) for file in plan.settings.diagnoses]
-    notes["report"] = [code_hash(f"{_STAGES}.report"), hash_file(_REPORT_TEMPLATE), diagnoses]
+    page = [code_hash(f"{_STAGES}.report"), hash_file(_REPORT_TEMPLATE)]
+    notes[paths.note("report")] = [page, diagnoses]
     return notes

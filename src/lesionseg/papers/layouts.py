@@ -1,6 +1,6 @@
 """The 14 tables: which rows each one takes, and what it says of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 
@@ -15,8 +15,15 @@ class Layout:
     with_threshold: bool = False  # whether it starts with a plain intensity threshold
     overlap_only: bool = False  # MSFA-Net's paper gives only Dice and IoU
     quotes: bool = False  # whether it also has rows from other papers
+    # The plan fills these in, with rows' keys.
+    rows: tuple[str, ...] = ()
+    reference: str = ""
+
+    def of(self, rows: tuple[str, ...], reference: str) -> "Layout":
+        return replace(self, rows=rows, reference=reference)
 
 
+OPTIONS_OF_LABEL = {"modules": ("csab", "mscb", "dbb"), "rates": ("rates",)}
 _PUBLISHED = ("compared", "proposed")
 _ALL = (*_PUBLISHED, "ours")
 _ABLATION = ("ablation", "proposed")

@@ -7,8 +7,8 @@ from pathlib import Path
 from lesionseg.papers.plan import Experiment
 
 _DATA, _OUTPUTS = Path("data/papers"), Path("outputs/papers")
-FINGERPRINTS, TABLES, REPORT = (
-    _OUTPUTS / name for name in ("fingerprints", "tables", "report.html")
+FINGERPRINTS, SCORES, TABLES, REPORT = (
+    _OUTPUTS / name for name in ("fingerprints", "scores", "tables", "report.html")
 )
 SPLITS, SCORED = "splits.json", "scored.json"
 
@@ -24,6 +24,11 @@ class Folders:
         return next((root for root in self.inputs if (root / path).exists()), self.out) / path
 
 
+def note(*names: str) -> Path:
+    """A stage's fingerprint."""
+    return FINGERPRINTS / f"{'/'.join(names)}.json"
+
+
 def raw(dataset: str) -> Path:
     return _DATA / "raw" / dataset
 
@@ -37,11 +42,11 @@ def models(experiment: Experiment) -> Path:
 
 
 def scores(experiment: Experiment) -> Path:
-    return _OUTPUTS / "scores" / experiment.dataset / experiment.group / experiment.key
+    return SCORES / experiment.dataset / experiment.group / experiment.key
 
 
 def threshold_scores(dataset: str) -> Path:
-    return _OUTPUTS / "scores" / dataset / "threshold"
+    return SCORES / dataset / "threshold"
 
 
 def profile(experiment: Experiment) -> Path:

@@ -12,11 +12,11 @@ from lesionseg.errors import UserError
 from lesionseg.evaluation.metrics import Scores
 from lesionseg.evaluation.statistics import interval
 from lesionseg.papers import cells, paths
-from lesionseg.papers.curves import learning_curves
+from lesionseg.papers.curves import curves
 from lesionseg.papers.layouts import LAYOUTS
 from lesionseg.papers.paths import Folders
 from lesionseg.papers.plan import Experiment, Plan
-from lesionseg.papers.results import Result, read_result
+from lesionseg.papers.results import Result, result_of
 from lesionseg.reporting.page import embedded, write_page
 from lesionseg.reporting.pictures import LEGEND
 from lesionseg.reporting.tables import Cell, Table
@@ -31,44 +31,27 @@ _MASK_FIGURES = {
     "ph2": "Res-CDD-Net, Figure 12",
     "isic2018": "MSFA-Net's comparison",
 }
-_CURVE_FIGURES = {"isic2017": "Res-CDD-Net, Figure 9", "isic2016": "Res-CDD-Net, Figure 11"}
 _SIZE_BANDS = {"Under 5%": 0.05, "5% to 20%": 0.2, "20% to 50%": 0.5, "50% and over": 2}
 _DIAGNOSES = {"melanoma": "Melanoma", "seborrheic_keratosis": "Seborrhoeic keratosis"}
 
 
-def report(plan: Plan, folders: Folders) -> None:
+def report(plan: Plan, folders: Folders, *, public: bool = False) -> None:
+    """A `public` page shows no image that may not be passed on."""
     diagnoses = _read_diagnoses(plan)
-    curves, masks, by_size, by_diagnosis = [], [], [], []
+    masks, by_size, by_diagnosis = [], [], []
     for dataset, figure in _MASK_FIGURES.items():
         groups = ("compared", "proposed", "ours", "msfa-compared", "msfa")
-        experiments = plan.of_groups(dataset, *groups)
-        scored = [
-            (e, result)
-            for e in experiments
-            if (result := read_result(folders.find(paths.scores(e))))
-        ]
-        name = DATASETS[dataset].title
-        caption = (
-            cells.budget_sentence(plan, experiments, scored[0][1].data)
-            if scored
-            else plan.how_to_get(dataset)
-        )
-        masks.append({"title": f"{figure}: {name}", "rows": _examples(scored), "caption": caption})
-        if not scored:
+        experiments, config = plan.of_groups(dataset, *groups), plan.data(dataset)
+        scored = [(e, result) for e in experiments if (result := result_of(plan, folders, e))]
+        if not scored or not config:
             continue
-        if dataset in _CURVE_FIGURES:
-            # As in the paper: the proposed network, and the first that it is compared with.
-            published = [(e, result) for e, result in scored if e.group != "ours"]
-            histories = {
-                e.title: result.scored.trainings[0].history
-                for e, result in (published[-1], published[0])
-            }
-            curves.append(
-                {
-                    "title": f"{_CURVE_FIGURES[dataset]}: {name}",
-                    "image": learning_curves(histories),
-                    "caption": caption,
-                }
+        name, caption = (
+            DATASETS[dataset].title,
+            cells.data_sentence(plan, experiments, scored[0][1]),
+        )
+        if config.dataset.may_be_shared or not public:
+            masks.append(
+                {"title": f"{figure}: {name}", "rows": _examples(scored), "caption": caption}
             )
         title = f"{name}: test Jaccard by the lesion's share of the image"
         by_size += _breakdown(title, caption, scored, "test", list(_SIZE_BANDS), _size_band)
@@ -89,9 +72,10 @@ def report(plan: Plan, folders: Folders) -> None:
                     folders.find(paths.TABLES / name) / "table.json", f"papers table {name}"
                 )
             )
-            for name in LAYOUTS
+            for name in plan.tables
         },
-        curves=curves,
+        own=[name for name in plan.tables if name not in LAYOUTS],
+        curves=[(curve, embedded(curve.png, "png")) for curve in curves(plan, folders)],
         masks=masks,
         legend=LEGEND,
         breakdowns=by_size + by_diagnosis,
@@ -168,7 +152,7 @@ def impossible_rows(published: dict[str, dict[str, dict[str, Any]]]) -> list[str
     found = []
     for name, rows in published.items():
         for key, row in rows.items():
-            if "DC" in row and "JC" in row and not LAYOUTS[name].quotes:
+            if "DC" in row and "JC" in row and name in LAYOUTS and not LAYOUTS[name].quotes:
                 dice, jaccard = float(row["DC"]), float(row["JC"])
                 if dice > (bound := 2 * jaccard / (1 + jaccard)) + 1e-4:  # beyond rounding
                     found.append(

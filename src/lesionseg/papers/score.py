@@ -1,6 +1,7 @@
 """Scoring one experiment's models, and the plain intensity threshold that they should beat."""
 
 from collections.abc import Iterator, Sequence
+from importlib.util import find_spec
 
 import cv2
 import numpy as np
@@ -10,48 +11,58 @@ from lesionseg.data.store import Store
 from lesionseg.papers import paths
 from lesionseg.papers.paths import Folders
 from lesionseg.papers.plan import Experiment, Plan
-from lesionseg.papers.results import Scored
-from lesionseg.records import TrainingRecord
+from lesionseg.papers.results import Scored, identities, settings_of
+from lesionseg.records import Metrics, TrainingRecord
 from lesionseg.steps.evaluate import evaluate, write_scores
+from lesionseg.study import Study
 from lesionseg.system.files import read_json, staged_folder
-from lesionseg.tracking import runs
-from lesionseg.tracking.client import Connection
+from lesionseg.tracking.config import TrackingConfig
 
 _EXAMPLES = 6
 
 
 def score(plan: Plan, folders: Folders, experiment: Experiment) -> None:
-    params, connection = experiment.params, Connection(plan.tracking, plan.study)
-    seeds = range(plan.settings.seeds if plan.data(experiment.dataset) else 0)
-    models = [paths.seed(folders.find(paths.models(experiment)), number) for number in seeds]
-    prepared, trained_on = (
-        folders.find(paths.prepared(dataset, params.train.size))
-        for dataset in (experiment.dataset, experiment.trained_on)
-    )
-    out = folders.out / paths.scores(experiment)
-    with staged_folder(out, [paths.SCORED, *(model.name for model in models)]) as folder:
-        trainings, run_ids = [], []
-        for model in models:
-            evaluate(
-                params.evaluate, prepared, model, folder / model.name, _EXAMPLES, trained_on / "val"
-            )
+    datasets = experiment.trained_on, experiment.dataset
+    size, models = experiment.params.train.size, folders.find(paths.models(experiment))
+    trained_on, prepared = (folders.find(paths.prepared(name, size)) for name in datasets)
+    seeds = plan.seeded(experiment) if plan.data(experiment.dataset) else []
+    trainings, run_ids = [], []
+    with staged_folder(folders.out / paths.scores(experiment)) as folder:
+        for number, params in enumerate(seeds):
+            model, out = paths.seed(models, number), paths.seed(folder, number)
+            evaluate(params.evaluate, prepared, model, out, _EXAMPLES, trained_on / "val")
             trainings.append(TrainingRecord.read(model / "record.json", "papers train"))
-            metrics = read_json(folder / model.name / "metrics.json")
+            metrics = read_json(out / "metrics.json")
             if prepared != trained_on:
                 metrics = {experiment.dataset: metrics["test"]}
-            with connection.client() as client:
-                run_ids.append(runs.sync_run(connection, client, trainings[-1]))
-                runs.log_scores(client, run_ids[-1], metrics)
-                runs.finish(client, run_ids[-1])
-        Scored(seeds=len(seeds), trainings=trainings, run_ids=run_ids).write(folder / paths.SCORED)
+            if find_spec("mlflow"):
+                run_ids.append(_log(params.tracking, plan.study, trainings[-1], metrics))
+        Scored(
+            seeds=len(seeds),
+            images=identities(plan, folders, *datasets),
+            settings=settings_of(experiment),
+            trainings=trainings,
+            run_ids=run_ids,
+        ).write(folder / paths.SCORED)
+
+
+def _log(tracking: TrackingConfig, study: Study, record: TrainingRecord, metrics: Metrics) -> str:
+    from lesionseg.tracking import runs
+    from lesionseg.tracking.client import Connection
+
+    connection = Connection(tracking, study)
+    with connection.client() as client:
+        run_id = runs.sync_run(connection, client, record)
+        runs.log_scores(client, run_id, metrics)
+        runs.finish(client, run_id)
+    return run_id
 
 
 def score_threshold(plan: Plan, folders: Folders, dataset: str) -> None:
     prepared = folders.find(paths.prepared(dataset, plan.sizes(dataset)[0]))
-    out = folders.out / paths.threshold_scores(dataset)
-    with staged_folder(out, [paths.SCORED, "seed-0"]) as folder:
+    with staged_folder(folders.out / paths.threshold_scores(dataset)) as folder:
         write_scores(_darker_than_otsu, 0.5, [], prepared, paths.seed(folder, 0), _EXAMPLES)
-        Scored(seeds=1).write(folder / paths.SCORED)
+        Scored(seeds=1, images=identities(plan, folders, dataset)).write(folder / paths.SCORED)
 
 
 def _darker_than_otsu(store: Store, positions: Sequence[int]) -> Iterator[NDArray[np.float32]]:

@@ -1,11 +1,10 @@
 """Training one experiment, once for each seed."""
 
-import shutil
-
 from lesionseg.papers import paths
 from lesionseg.papers.paths import Folders
 from lesionseg.papers.plan import Experiment, Plan
-from lesionseg.steps import train as train_step
+from lesionseg.steps import pipeline
+from lesionseg.system.files import staged_folder
 
 
 def train(plan: Plan, folders: Folders, experiment: Experiment) -> None:
@@ -13,6 +12,7 @@ def train(plan: Plan, folders: Folders, experiment: Experiment) -> None:
     models = folders.out / paths.models(experiment)
     outs = {paths.seed(models, n): params for n, params in enumerate(plan.seeded(experiment))}
     for out, params in outs.items():
-        train_step.run(params, plan.study, prepared, out, reuse=True)
+        pipeline.train(params, plan.study, prepared, out, reuse=True)
     for surplus in set(models.glob("seed-*")) - set(outs):
-        shutil.rmtree(surplus)
+        with staged_folder(surplus):  # it removes our files, and only those
+            pass

@@ -58,7 +58,8 @@ def build(cluster: Cluster) -> Any:
         trainings, job_file = work["Output"], work["job_file"]
         data = {
             name: place(
-                steps.prepare(job=job, dataset=name).set_display_name(f"prepare {name}")
+                steps.prepare(job=job, dataset=name).set_display_name(f"prepare {name}"),
+                holds_datasets=True,
             ).output
             for name in DATASETS
         }

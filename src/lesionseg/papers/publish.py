@@ -1,0 +1,78 @@
+"""Every table and the learning curves as one Markdown page, with no photographs."""
+
+import shlex
+from pathlib import Path
+
+from lesionseg import __version__
+from lesionseg.errors import UserError
+from lesionseg.papers import cells
+from lesionseg.papers.curves import curves
+from lesionseg.papers.paths import Folders
+from lesionseg.papers.plan import FOLDER, Plan
+from lesionseg.papers.results import result_of
+from lesionseg.papers.tables import build_table
+from lesionseg.reporting.tables import as_markdown
+from lesionseg.system.files import staged_file, staged_folder
+from lesionseg.system.terminal import say
+
+_MARK = "<!-- Written by `lesionseg papers publish`, which replaces it. -->"
+_INTRODUCTION = """# The papers' tables
+
+These are the tables of Res-CDD-Net (Song, Luo and Shi, Electronics 11(17), 2672, 2022) and MSFA-Net
+(Li et al., Computational Intelligence and Neuroscience 2022, 8390997), measured again by lesionseg
+{version}{commits}. The budget is `{budget}`, and each caption names its data and settings.{warning}
+
+This command trains the networks and rebuilds the page, once `{folder}/params.yaml` gives the
+sources of the data that the captions name:
+
+```sh
+lesionseg papers run --budget {budget} --publish {page}
+```
+
+A cell has our mean, then its 95% interval, then the paper's figure if there is one. The best
+measurement in a column is in bold. AC is accuracy, SE sensitivity, SP specificity, DC the Dice
+coefficient, and JC or IoU the Jaccard index. A score "without leaks" leaves out the test images
+that also appear in training or validation.
+"""
+_CREDIT = """The ISIC images and masks are the work of the International Skin Imaging
+Collaboration's contributors (Gutman et al. 2016; Codella et al. 2018), and PH2 is by Mendonça et
+al. (2013). This is research software and not a medical device.
+"""
+
+
+def require_ours(page: Path) -> None:
+    if page.suffix != ".md":
+        raise UserError(f"{page} is not a Markdown file. Give a name such as docs/tables.md.")
+    if page.exists() and not page.read_bytes().startswith(_MARK.encode()):
+        raise UserError(f"{page} exists, and this command did not write it. Choose another name.")
+
+
+def publish(plan: Plan, folders: Folders, page: Path) -> None:
+    """The pictures go into a folder of the page's name, beside it."""
+    require_ours(page)
+    results = [found for row in plan.experiments if (found := result_of(plan, folders, row))]
+    commits = sorted(
+        {t.git_commit[:7] for r in results for t in r.scored.trainings if t.git_commit}
+    )
+    introduction = _INTRODUCTION.format(
+        version=__version__,
+        commits=f" at commit {' and '.join(commits)}" if commits else "",
+        budget=shlex.quote(plan.settings.budget),
+        warning=f" **{cells.GENERATED}**" if plan.budget.generated else "",
+        folder=FOLDER.as_posix(),
+        page=shlex.quote(page.name if page.is_absolute() else page.as_posix()),
+    )
+    parts = [_MARK, introduction]
+    for name in plan.tables:
+        parts.append(build_table(plan, folders, name).for_print().markdown(heading="## "))
+    with staged_folder(page.with_suffix("")) as pictures:
+        for curve in curves(plan, folders):
+            file = pictures / f"curves-{curve.dataset}.png"
+            file.write_bytes(curve.png)
+            parts.append(
+                f"## {as_markdown(curve.title)}\n\n![Dice and Jaccard by epoch]"
+                f"(<{page.stem}/{file.name}>)\n\n{as_markdown(curve.caption)}\n"
+            )
+    with staged_file(page) as partial:
+        partial.write_text("\n".join([*parts, _CREDIT]), encoding="utf-8")
+    say(f"Wrote {page}")

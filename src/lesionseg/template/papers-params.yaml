@@ -1,1 +1,0 @@
-../../../pipelines/papers/params.yaml
