@@ -5,14 +5,17 @@
 #    dataset: str [Default: 'demo']
 #    epochs: int [Default: 0.0]
 #    mlflow_uri: str [Default: '']
-#    model: str [Default: 'res-cdd-net']
+#    model: str [Default: '']
 #    name: str [Default: 'lesionseg']
+#    networks: str [Default: '']
 #    overrides: str [Default: '']
 #    pretrained: str [Default: '']
 #    promote: bool [Default: False]
-#    recipe: str [Default: 'demo']
+#    recipe: str [Default: '']
 #    seed: int [Default: 0.0]
+#    settings: str [Default: '']
 #    source: str [Default: '']
+#    start_from: str [Default: '']
 #    state: str
 components:
   comp-condition-1:
@@ -30,7 +33,7 @@ components:
                 componentInputArtifact: pipelinechannel--download-raw
             parameters:
               job:
-                componentInputParameter: pipelinechannel--plan-register
+                componentInputParameter: pipelinechannel--plan-promote
               version:
                 componentInputParameter: pipelinechannel--register-Output
           retryPolicy:
@@ -51,7 +54,7 @@ components:
             schemaTitle: system.Dataset
             schemaVersion: 0.0.1
       parameters:
-        pipelinechannel--plan-register:
+        pipelinechannel--plan-promote:
           parameterType: STRING
         pipelinechannel--promote:
           parameterType: BOOLEAN
@@ -143,6 +146,8 @@ components:
           parameterType: STRING
         name:
           parameterType: STRING
+        networks:
+          parameterType: STRING
         overrides:
           parameterType: STRING
         pretrained:
@@ -151,7 +156,11 @@ components:
           parameterType: STRING
         seed:
           parameterType: NUMBER_INTEGER
+        settings:
+          parameterType: STRING
         source:
+          parameterType: STRING
+        start_from:
           parameterType: STRING
         state:
           parameterType: STRING
@@ -164,6 +173,8 @@ components:
         export:
           parameterType: STRING
         prepare:
+          parameterType: STRING
+        promote:
           parameterType: STRING
         register:
           parameterType: STRING
@@ -332,13 +343,12 @@ deploymentSpec:
           \    trained: Input[Model],\n    evaluated: Output[Artifact],\n    scores:\
           \ Output[Metrics],\n    overlays: Output[HTML],\n) -> None:\n    from pathlib\
           \ import Path\n\n    from lesionseg.kubeflow import one_model\n    from\
-          \ lesionseg.reporting.page import picture_page\n    from lesionseg.tracking.names\
-          \ import flatten\n\n    out = Path(evaluated.path)\n    metrics = one_model.evaluate(job,\
-          \ gpus, Path(prepared.path), Path(trained.path), out)\n    for name, value\
-          \ in flatten(metrics).items():\n        if \".ci95.\" not in name or \"\
-          .ci95.jaccard.\" in name:\n            scores.log_metric(name, value)\n\
-          \    Path(overlays.path).write_text(picture_page(sorted(out.glob(\"overlays/*.jpg\"\
-          ))))\n\n"
+          \ lesionseg.tracking.names import flatten\n\n    folders = one_model.folders(prepared=prepared,\
+          \ trained=trained, evaluated=evaluated)\n    metrics, page = one_model.evaluate(job,\
+          \ gpus, folders)\n    for name, value in flatten(metrics).items():\n   \
+          \     if \".ci95.\" not in name or \".ci95.jaccard.\" in name:\n       \
+          \     scores.log_metric(name, value)\n    Path(overlays.path).write_text(page,\
+          \ encoding=\"utf-8\")\n\n"
         env:
         - name: OMP_NUM_THREADS
           value: '8'
@@ -379,9 +389,10 @@ deploymentSpec:
           \ *\n\ndef export(\n    job: str,\n    prepared: Input[Dataset],\n    trained:\
           \ Input[Model],\n    evaluated: Input[Artifact],\n    bundle: Output[Model],\n\
           \    card: Output[Markdown],\n) -> None:\n    from pathlib import Path\n\
-          \n    from lesionseg.kubeflow import one_model\n\n    folders = [Path(artifact.path)\
-          \ for artifact in (prepared, trained, evaluated, bundle)]\n    Path(card.path).write_text(one_model.export(job,\
-          \ *folders), encoding=\"utf-8\")\n\n"
+          \n    from lesionseg.kubeflow import one_model\n\n    folders = one_model.folders(\n\
+          \        prepared=prepared, trained=trained, evaluated=evaluated, exported=bundle\n\
+          \    )\n    Path(card.path).write_text(one_model.export(job, folders), encoding=\"\
+          utf-8\")\n\n"
         env:
         - name: OMP_NUM_THREADS
           value: '4'
@@ -420,20 +431,17 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef plan(\n    dataset: str,\n    source: str,\n    model: str,\n\
-          \    recipe: str,\n    epochs: int,\n    seed: int,\n    pretrained: str,\n\
-          \    name: str,\n    mlflow_uri: str,\n    overrides: str,\n    state: str,\n\
-          ) -> NamedTuple(  # type: ignore[valid-type]\n    \"Jobs\", download=str,\
-          \ prepare=str, train=str, evaluate=str, export=str, register=str\n):\n \
-          \   \"\"\"Checks the form, and notes the code and the source's listing for\
-          \ the cache.\"\"\"\n    from collections import namedtuple\n\n    from lesionseg.kubeflow\
-          \ import one_model\n\n    weights = {\"\": None, \"true\": True, \"false\"\
-          : False}.get(pretrained.lower(), pretrained)\n    form = {\n        \"data\"\
-          : {\"name\": dataset, \"source\": source or None},\n        \"model\": {\"\
-          name\": model},\n        \"train\": {\"recipe\": recipe, \"epochs\": epochs\
-          \ or None, \"seed\": seed, \"pretrained\": weights},\n        \"tracking\"\
-          : {\"uri\": mlflow_uri or None},\n        \"register\": {\"name\": name},\n\
-          \    }\n    jobs = one_model.plan(form, overrides, state)\n    return namedtuple(\"\
-          Jobs\", jobs)(**jobs)\n\n"
+          \    recipe: str,\n    start_from: str,\n    epochs: int,\n    seed: int,\n\
+          \    pretrained: str,\n    name: str,\n    mlflow_uri: str,\n    overrides:\
+          \ str,\n    settings: str,\n    networks: str,\n    state: str,\n) -> NamedTuple(\
+          \  # type: ignore[valid-type]\n    \"Jobs\",\n    download=str,\n    prepare=str,\n\
+          \    train=str,\n    evaluate=str,\n    export=str,\n    register=str,\n\
+          \    promote=str,\n):\n    \"\"\"Checks the form, and notes the code and\
+          \ the source's listing for the cache.\"\"\"\n    fields = dict(locals())\n\
+          \    from collections import namedtuple\n\n    from lesionseg.kubeflow import\
+          \ one_model\n    from lesionseg.kubeflow.form import Form\n\n    jobs =\
+          \ one_model.plan(Form(**fields))\n    return namedtuple(\"Jobs\", jobs)(**jobs)\n\
+          \n"
         env:
         - name: OMP_NUM_THREADS
           value: '4'
@@ -561,9 +569,9 @@ deploymentSpec:
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef register(\n    job: str,\n    bundle: Input[Model],\n    trained:\
           \ Input[Model],\n    evaluated: Input[Artifact],\n    receipt: Output[Artifact],\n\
-          ) -> int:\n    from pathlib import Path\n\n    from lesionseg.kubeflow import\
-          \ one_model\n\n    folders = [Path(artifact.path) for artifact in (bundle,\
-          \ trained, evaluated, receipt)]\n    return one_model.register(job, *folders)\n\
+          ) -> int:\n    from lesionseg.kubeflow import one_model\n\n    folders =\
+          \ one_model.folders(\n        exported=bundle, trained=trained, evaluated=evaluated,\
+          \ registered=receipt\n    )\n    return one_model.register(job, folders)\n\
           \n"
         env:
         - name: OMP_NUM_THREADS
@@ -607,8 +615,11 @@ deploymentSpec:
           \ import Path\n\n    from lesionseg.kubeflow import one_model\n\n    record\
           \ = one_model.train(job, gpus, Path(prepared.path), Path(trained.path))\n\
           \    summary.log_metric(\"data\", record.data.description)\n    summary.log_metric(\"\
-          seconds\", record.seconds)\n    for name, value in max(record.history[::-1],\
-          \ key=lambda row: row[\"val_jaccard\"]).items():\n        summary.log_metric(name,\
+          seconds\", record.seconds)\n    summary.log_metric(\"network\", Path(record.model.name).name)\n\
+          \    summary.log_metric(\"recipe\", record.train.recipe)\n    summary.log_metric(\"\
+          folds\", record.data.folds)\n    if not record.data.folds:  # with folds,\
+          \ the final model has no validation images\n        for name, value in max(record.history[::-1],\
+          \ key=lambda row: row[\"val_jaccard\"]).items():\n            summary.log_metric(name,\
           \ value)\n\n"
         env:
         - name: OMP_NUM_THREADS
@@ -653,9 +664,9 @@ root:
                 outputArtifactKey: prepared
                 producerTask: prepare
           parameters:
-            pipelinechannel--plan-register:
+            pipelinechannel--plan-promote:
               taskOutputParameter:
-                outputParameterKey: register
+                outputParameterKey: promote
                 producerTask: plan
             pipelinechannel--promote:
               componentInputParameter: promote
@@ -773,6 +784,8 @@ root:
               componentInputParameter: model
             name:
               componentInputParameter: name
+            networks:
+              componentInputParameter: networks
             overrides:
               componentInputParameter: overrides
             pretrained:
@@ -781,8 +794,12 @@ root:
               componentInputParameter: recipe
             seed:
               componentInputParameter: seed
+            settings:
+              componentInputParameter: settings
             source:
               componentInputParameter: source
+            start_from:
+              componentInputParameter: start_from
             state:
               componentInputParameter: state
         retryPolicy:
@@ -886,7 +903,7 @@ root:
     parameters:
       dataset:
         defaultValue: demo
-        description: demo, isic2016, isic2017, isic2018, ph2 or custom.
+        description: demo, isic2016, isic2017, isic2018, ham10000, ph2 or custom.
         isOptional: true
         parameterType: STRING
       epochs:
@@ -900,13 +917,20 @@ root:
         isOptional: true
         parameterType: STRING
       model:
-        defaultValue: res-cdd-net
-        description: The network, such as convnext-fpn, res-cdd-net or msfa-net.
+        defaultValue: ''
+        description: The network, such as convnext-fpn. Empty for that of start_from,
+          or the default.
         isOptional: true
         parameterType: STRING
       name:
         defaultValue: lesionseg
         description: The registered model's name.
+        isOptional: true
+        parameterType: STRING
+      networks:
+        defaultValue: ''
+        description: The study's own network files, as `lesionseg kubeflow` packed
+          them.
         isOptional: true
         parameterType: STRING
       overrides:
@@ -929,8 +953,9 @@ root:
         isOptional: true
         parameterType: BOOLEAN
       recipe:
-        defaultValue: demo
-        description: demo, quick, best, paper or msfa-paper.
+        defaultValue: ''
+        description: Such as quick, best or paper. Empty for fine-tune with start_from,
+          or else demo.
         isOptional: true
         parameterType: STRING
       seed:
@@ -938,10 +963,22 @@ root:
         description: The training's seed.
         isOptional: true
         parameterType: NUMBER_INTEGER
+      settings:
+        defaultValue: ''
+        description: The rest of the study's params.yaml. Every other field beats
+          it.
+        isOptional: true
+        parameterType: STRING
       source:
         defaultValue: ''
         description: An s3:// or https:// address, or a mounted path. Empty for the
           publisher's.
+        isOptional: true
+        parameterType: STRING
+      start_from:
+        defaultValue: ''
+        description: 'A model to fine-tune: starter, models:/NAME@ALIAS or a mounted
+          bundle.'
         isOptional: true
         parameterType: STRING
       state:

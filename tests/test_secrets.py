@@ -1,12 +1,10 @@
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
 from lesionseg.config import Params, validated
 from lesionseg.errors import UserError
 from lesionseg.system.secrets import secret_in, with_tokens
+from tests.support import lesionseg
 
 
 @pytest.mark.parametrize(
@@ -49,13 +47,8 @@ def test_only_our_own_variables_are_filled_in(monkeypatch):
         with_tokens("https://host/?$LESIONSEG_TOKEN_2")
 
 
-def test_a_kubeflow_form_with_a_secret_is_never_sent():
+def test_a_kubeflow_form_with_a_secret_is_never_sent(tmp_path):
     form = "state=s3://b/p", "overrides={data: {source: 'https://host/a.zip?sig=hunter2'}}"
-    command = [sys.executable, "-m", "pipelines", "submit", "one-model", *form]
-    done = subprocess.run(
-        [*command, "--host", "http://127.0.0.1:9"],
-        cwd=Path(__file__).parents[1],
-        capture_output=True,
-        text=True,
-    )
-    assert "holds a secret" in done.stderr and "hunter2" not in done.stdout + done.stderr
+    with pytest.raises(UserError, match="holds a secret") as caught:
+        lesionseg(tmp_path, "kubeflow", "submit", "one-model", *form, "--host=http://127.0.0.1:9")
+    assert "hunter2" not in str(caught.value)

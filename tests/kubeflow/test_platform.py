@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
+from lesionseg.config import Params, parse_yaml, validated
+
 ROOT = Path(__file__).parents[2]
 
 # As the backend and its driver parse a pipeline: an unknown field is an error.
@@ -26,6 +28,13 @@ for pipeline, platform in json.load(sys.stdin):
     for pod in platform["platforms"]["kubernetes"]["deploymentSpec"]["executors"].values():
         ParseDict(pod, pods["KubernetesExecutorConfig"]())
 """
+# Trainer's API package is generated from the same source as its CRD, and drops unknown fields.
+PARSE_JOBS = """
+import json, sys
+from kubeflow_trainer_api.models import TrainerV1alpha1TrainJob as TrainJob
+print(json.dumps([TrainJob.from_dict(job).to_dict() for job in json.load(sys.stdin)]))
+"""
+JOBS = {"2.1": "train-job-2.1.yaml", "2.3": "train-job.yaml"}
 
 
 def documents(name):
@@ -91,6 +100,30 @@ def test_what_the_pipelines_ask_of_the_cluster(name, uncached, with_datasets):
     }
     assert {name for name, task in tasks.items() if not task["cachingOptions"]} == uncached
     assert all(task["retryPolicy"]["maxRetryCount"] for task in tasks.values())
+
+
+@pytest.mark.parametrize("release", JOBS)
+def test_each_trainer_knows_every_field_of_its_own_job(with_release, release):
+    jobs = {each: documents(name)[1] for each, name in JOBS.items()}
+    done = with_release([f"kubeflow-trainer-api=={release}.0"], PARSE_JOBS, list(jobs.values()))
+    assert done.returncode == 0, done.stderr
+    parsed = dict(zip(jobs, json.loads(done.stdout), strict=True))
+    assert [each for each in jobs if parsed[each] == jobs[each]] == [release]
+
+
+@pytest.mark.parametrize("name", JOBS.values())
+def test_a_train_job_keeps_istio_out_asks_for_disk_and_has_valid_settings(name):
+    config, job = documents(name)
+    spec, trainer = job["spec"], job["spec"]["trainer"]
+    if "runtimePatches" in spec:
+        runtime = spec["runtimePatches"][0]["trainingRuntimeSpec"]["template"]["spec"]
+        pod = runtime["replicatedJobs"][0]["template"]["spec"]["template"]
+    else:
+        (pod,) = spec["podTemplateOverrides"]
+    assert pod["metadata"]["labels"] == {"sidecar.istio.io/inject": "false"}
+    assert trainer["resourcesPerNode"]["requests"]["ephemeral-storage"] == "30Gi"
+    params = validated(Params, parse_yaml(config["data"]["params.yaml"], name), name)
+    assert params.train.batch_size >= trainer["numNodes"] * trainer["numProcPerNode"]
 
 
 def test_the_image_looks_for_the_driver_where_gke_mounts_it_and_can_compile():

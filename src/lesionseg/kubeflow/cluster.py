@@ -7,8 +7,10 @@ from kfp import dsl, kubernetes
 from pydantic import ByteSize, Field, TypeAdapter
 
 from lesionseg.config import read_yaml, validated
+from lesionseg.errors import UserError
 from lesionseg.schema import Section
 
+DEFAULTS = Path(__file__).with_name("cluster.yaml")
 _QUANTITY = r"^[1-9]\d*(Mi|Gi)$"
 # Kubeflow counts this from the first attempt, and would stop a retry after one hour.
 _RETRY_WINDOW = "720h"
@@ -36,14 +38,18 @@ class Resources(Section):
     memory: str = Field(pattern=_QUANTITY)
     shared_memory: str = Field(pattern=_QUANTITY)
 
+    def threads(self, gpus: int | None) -> str:
+        """For each process. torch would start one for each of the node's cores."""
+        return str(max(1, self.cpus // (gpus or 1)))
+
 
 class Disk(Section):
-    datasets: str = Field("30Gi", pattern=_QUANTITY)
-    other: str = Field("10Gi", pattern=_QUANTITY)
+    datasets: str = Field(default="30Gi", pattern=_QUANTITY)
+    other: str = Field(default="10Gi", pattern=_QUANTITY)
 
 
 class Cluster(Placement):
-    image: str
+    image: str = "lesionseg-train:latest"
     gpu: Gpu
     training: Resources
     other: Resources
@@ -57,7 +63,10 @@ class Cluster(Placement):
 
     @classmethod
     def read(cls, file: Path, image: str | None = None) -> "Cluster":
-        return validated(cls, read_yaml(file) | ({"image": image} if image else {}), file)
+        if not file.is_file():
+            raise UserError(f"{file} is missing. `lesionseg kubeflow compile` writes one to edit.")
+        cluster = validated(cls, read_yaml(file), file)
+        return cluster.model_copy(update={"image": image or cluster.image})
 
     def on_this_machine(self) -> "Cluster":
         """For kfp.local, which knows nothing of Kubernetes. Steps use a GPU if they see one."""
@@ -67,6 +76,13 @@ class Cluster(Placement):
     @property
     def evaluation_gpus(self) -> int:
         return min(1, self.gpu.count)
+
+    def placement(self, gpus: int | None) -> Placement:
+        added = self.gpu if gpus else Placement()
+        return Placement(
+            node_selector=self.node_selector | added.node_selector,
+            tolerations=self.tolerations + added.tolerations,
+        )
 
     def place(
         self,
@@ -83,8 +99,7 @@ class Cluster(Placement):
         needs = self.other if gpus is None else self.training
         task.set_cpu_request(str(needs.cpus)).set_cpu_limit(str(needs.cpus))
         task.set_memory_request(needs.memory).set_memory_limit(needs.memory)
-        # torch would start a thread for each of the node's cores.
-        task.set_env_variable("OMP_NUM_THREADS", str(max(1, needs.cpus // (gpus or 1))))
+        task.set_env_variable("OMP_NUM_THREADS", needs.threads(gpus))
         task.set_retry(self.retries, "30s", 2, _RETRY_WINDOW, self.retry_policy)
         kubernetes.empty_dir_mount(task, "shm", "/dev/shm", "Memory", needs.shared_memory)
         kubernetes.set_image_pull_policy(task, "Always")
@@ -96,11 +111,10 @@ class Cluster(Placement):
             disk = self.disk.datasets if holds_datasets else self.disk.other
             size = TypeAdapter(ByteSize).validate_python(f"{disk}B")
             task.set_accelerator_type("ephemeral-storage").set_accelerator_limit(int(size))
-        for placement in (self, self.gpu) if gpus else (self,):
-            for label, value in placement.node_selector.items():
-                kubernetes.add_node_selector(task, label, value)
-            for toleration in placement.tolerations:
-                kubernetes.add_toleration(task, **toleration.model_dump())
+        for label, value in self.placement(gpus).node_selector.items():
+            kubernetes.add_node_selector(task, label, value)
+        for toleration in self.placement(gpus).tolerations:
+            kubernetes.add_toleration(task, **toleration.model_dump())
         for secret, keys in self.secrets.items():
             kubernetes.use_secret_as_env(task, secret, {key: key for key in keys}, optional=True)
         for claim, folder in self.volumes.items():

@@ -15,12 +15,12 @@ from lesionseg.system.files import read_json
 
 def download(config: DataConfig, study: Study, out: Path) -> None:
     folders = [
-        download_step.download_folder(use, address, study)
-        for use in config.uses
+        download_step.download_folder(role, address, study)
+        for role in config.roles
+        if not role.config.dataset.is_generated
+        and (address := sources.address_of(role))
         # Files that are in the user's own bucket need no second copy there.
-        if use.config.name != "demo"
-        and (address := sources.address_of(use))
-        and not (use.config.source or "").startswith("s3://")
+        and not (role.config.source or "").startswith("s3://")
     ]
     for folder in folders:
         study.mirror.restore(folder)

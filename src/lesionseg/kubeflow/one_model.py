@@ -1,114 +1,134 @@
 """The steps of the one-model pipeline. Each imports only what it runs."""
 
-import os
 import shutil
-import tempfile
 from pathlib import Path
 from typing import Any
 
-from lesionseg.config import Params, validated
-from lesionseg.data.config import DataConfig
+from lesionseg.config import Params, load_params
+from lesionseg.data.decode.images import Size
 from lesionseg.errors import UserError
-from lesionseg.evaluation.config import EvaluateConfig
-from lesionseg.kubeflow.job import (
-    Values,
-    open_job,
-    open_study,
-    overridden,
-    require_lasting_registry,
-    write_job,
-)
+from lesionseg.kubeflow.form import Form
+from lesionseg.kubeflow.job import Job, open_study, require_lasting_registry
+from lesionseg.kubeflow.values import Values
 from lesionseg.records import Manifest, TrainingRecord
-from lesionseg.steps.fingerprint import fingerprints
-from lesionseg.steps.open_model import open_parent
-from lesionseg.study import Study
-from lesionseg.system.files import exclusive, hash_json, read_json
-
-# The sections that each step is given. The others do not disturb its cache.
-_SECTIONS = {
-    "download": ["data"],
-    "prepare": ["data"],
-    "train": ["model", "train", "tracking"],
-    "evaluate": ["evaluate"],
-    "export": [],
-    "register": ["data", "tracking", "register", "promote"],
-}
+from lesionseg.steps.fingerprint import code_roots, fingerprints
+from lesionseg.steps.pipeline import STEPS, Folders, open_parent
+from lesionseg.system.files import hash_json, read_json
 
 
-def plan(form: Values, overrides: str, state: str) -> dict[str, str]:
-    """Check the settings, and write each step's job. `form` is laid out as params.yaml."""
-    params = validated(Params, overridden(form, overrides), "the form")
-    values = params.model_dump(mode="json", by_alias=True)
-    with open_study(state) as study:
+class StepJob(Job):
+    settings: Values  # only the step's own, so that the others do not disturb its cache
+    fingerprint: str = ""
+    size: Size = (0, 0)
+    weights: str | None = None
+    parent: str | None = None
+    shows_photographs: bool = False
+
+    @property
+    def params(self) -> Params:
+        return Params.model_validate(self.settings)
+
+
+def plan(form: Form) -> dict[str, str]:
+    """Check the settings, and write each step's job."""
+    with open_study(form.state, form.networks) as study:
+        params = load_params(form.values(), study, "the form")
         require_lasting_registry(params.tracking, study)
         study.mirror.restore(study.splits_file(params.data.seed))  # fails now if S3 is amiss
-        parent = open_parent(params.train.start_from, study, params.tracking)
-        notes = fingerprints(params, study, parent)
-    return {
-        step: write_job(state, params={key: values[key] for key in keys}, fingerprint=notes[step])
-        for step, keys in _SECTIONS.items()
-    }
+        values = params.model_dump(mode="json", by_alias=True)
+        jobs = {}
+        for name, note in fingerprints(params, study, open_parent(params, study)).items():
+            roots = code_roots(name, params)
+            job = StepJob.model_validate(
+                {key: note[key] for key in ("size", "weights", "parent") if key in note}
+                | {
+                    "state": form.state,
+                    "networks": form.networks if params.model.name in roots else "",
+                    "roots": roots,
+                    "settings": note["settings"],
+                    "fingerprint": hash_json(note),
+                }
+            )
+            if name == "train":  # its fingerprint leaves out where things are
+                job = job.replace(settings={key: values[key] for key in STEPS[name].sections})
+            elif name == "evaluate":
+                is_public = all(role.config.dataset.may_be_shared for role in params.data.roles)
+                job = job.replace(shows_photographs=is_public or params.tracking.upload_photographs)
+            jobs[name] = job.text()
+        gate = {key: values[key] for key in ("data", "tracking", "register", "promote")}
+        promotion = StepJob(state=form.state, roots=["lesionseg.steps.promote"], settings=gate)
+        return jobs | {"promote": promotion.text()}
+
+
+def folders(**artifacts: Any) -> Folders:
+    return Folders(**{name: Path(artifact.path) for name, artifact in artifacts.items()})
 
 
 def download(text: str, out: Path) -> None:
     from lesionseg.kubeflow import data
 
-    with open_job(text) as (job, study):
-        data.download(DataConfig.model_validate(job["params"]["data"]), study, out)
+    job = StepJob.model_validate_json(text)
+    with job.opened() as study:
+        data.download(job.params.data, study, out)
 
 
 def prepare(text: str, raw: Path, out: Path) -> dict[str, Any]:
     """Returns the audit."""
     from lesionseg.kubeflow import data
 
-    with open_job(text) as (job, study):
-        config = DataConfig.model_validate(job["params"]["data"])
-        data.prepare(config, tuple(job["fingerprint"]["size"]), study, raw, out)
+    job = StepJob.model_validate_json(text)
+    with job.opened() as study:
+        data.prepare(job.params.data, job.size, study, raw, out)
     return read_json(out / "audit.json")
 
 
 def train(text: str, gpus: int, prepared: Path, out: Path) -> TrainingRecord:
     from lesionseg.kubeflow.training import train_once
 
-    with open_job(text) as (job, study):
-        trained = train_once(Params.model_validate(job["params"]), study, prepared, gpus)
-        record, expected = TrainingRecord.read(trained / "record.json", "train"), job["fingerprint"]
-        weights = record.encoder_weights
-        if record.parent != expected["parent"] or weights not in (None, expected["weights"]):
+    job = StepJob.model_validate_json(text)
+    with job.opened() as study:
+        trained = train_once(job.params, study, prepared, gpus)
+        record = TrainingRecord.read(trained / "record.json", "train")
+        if record.parent != job.parent or record.encoder_weights not in (None, job.weights):
             raise UserError("The starting weights changed during this run. Start it again.")
         shutil.copytree(trained, out, dirs_exist_ok=True)
     return record
 
 
-def evaluate(text: str, gpus: int, prepared: Path, trained: Path, out: Path) -> dict[str, Any]:
-    """Returns the metrics."""
-    from lesionseg.steps.evaluate import evaluate
+def evaluate(text: str, gpus: int, at: Folders) -> tuple[dict[str, Any], str]:
+    """Returns the metrics, and a page of overlays."""
+    from lesionseg.reporting.page import picture_page
     from lesionseg.system.devices import require_gpus
 
     require_gpus(gpus)
-    with open_job(text) as (job, _):
-        evaluate(EvaluateConfig.model_validate(job["params"]["evaluate"]), prepared, trained, out)
-    return read_json(out / "metrics.json")
+    page = (
+        "<p>These photographs are private or restricted, so they are not shown. They are in the "
+        "artifact <code>evaluated</code>. To show them, set tracking.upload_photographs.</p>"
+    )
+    if _run("evaluate", text, at).shows_photographs:
+        page = picture_page(sorted(at.evaluated.glob("overlays/*.jpg")))
+    return read_json(at.evaluated / "metrics.json"), page
 
 
-def export(text: str, prepared: Path, trained: Path, evaluated: Path, out: Path) -> str:
+def export(text: str, at: Folders) -> str:
     """Returns the model card."""
     from lesionseg.reporting.card import model_card
-    from lesionseg.steps.export import export
 
-    with open_job(text):
-        export(prepared, trained, evaluated, out)
-    return model_card(Manifest.read(out / "bundle.json", "export"))
+    _run("export", text, at)
+    return model_card(Manifest.read(at.exported / "bundle.json", "export"))
 
 
-def register(text: str, exported: Path, trained: Path, evaluated: Path, out: Path) -> int:
+def register(text: str, at: Folders) -> int:
     """Returns the version."""
-    from lesionseg.steps.register import register
+    _run("register", text, at)
+    return read_json(at.registered / "receipt.json")["version"]
 
-    with open_job(text) as (job, study):
-        params = Params.model_validate(job["params"])
-        register(params.registration, params.tracking, study, exported, trained, evaluated, out)
-    return read_json(out / "receipt.json")["version"]
+
+def _run(step: str, text: str, at: Folders) -> StepJob:
+    job = StepJob.model_validate_json(text)
+    with job.opened() as study:
+        STEPS[step].run(job.params, study, at)
+    return job
 
 
 def promote(text: str, version: int, raw: Path, prepared: Path) -> tuple[bool, str]:
@@ -117,8 +137,9 @@ def promote(text: str, version: int, raw: Path, prepared: Path) -> tuple[bool, s
     from lesionseg.steps.promote import Data, promote
     from lesionseg.tracking.client import Connection
 
-    with open_job(text) as (job, study):
-        params = Params.model_validate(job["params"])
+    job = StepJob.model_validate_json(text)
+    with job.opened() as study:
+        params = job.params
         decision = promote(
             params.promote,
             Connection(params.tracking, study),
@@ -127,30 +148,3 @@ def promote(text: str, version: int, raw: Path, prepared: Path) -> tuple[bool, s
             version,
         )
     return decision.promoted, decision.text
-
-
-def train_job(params: Params, state: str, gpus: int) -> str:
-    """Download, prepare and train in each process of a `torchrun`. Returns the outputs' place."""
-    from lesionseg.kubeflow import data
-    from lesionseg.kubeflow.training import train_once
-    from lesionseg.system.devices import require_gpus
-
-    require_gpus(gpus)
-    with open_study(state) as lasting:
-        # A node's processes share one folder, so that only the first of them prepares the data.
-        folder = Path(tempfile.gettempdir(), f"lesionseg-{_run_name(params, state)}")
-        study = Study(folder, lasting.prefix) if lasting.prefix else lasting
-    require_lasting_registry(params.tracking, study)
-    with exclusive(folder / "prepared-once", wait=True):
-        if not (folder / "prepared").exists():
-            data.download(params.data, study, folder / "raw")
-            data.prepare_here(
-                params.data, params.train.size, study, folder / "raw", folder / "prepared"
-            )
-    trained = train_once(params, study, folder / "prepared")
-    return f"{state.rstrip('/')}/{trained.relative_to(study.root).as_posix()}"
-
-
-def _run_name(params: Params, state: str) -> str:
-    """The same for the processes of one launch on one node, whose parent is its `torchrun`."""
-    return hash_json([params.model_dump(mode="json"), state, os.getppid()])[:16]

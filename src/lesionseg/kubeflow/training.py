@@ -4,37 +4,54 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
-from lesionseg.config import Params
+from lesionseg.config import Params, load_params, read_yaml
 from lesionseg.errors import UserError
-from lesionseg.inference.bundle import Bundle
-from lesionseg.steps import train as train_step
-from lesionseg.steps.open_model import open_parent
+from lesionseg.kubeflow.job import open_study, require_lasting_registry
+from lesionseg.steps import pipeline
+from lesionseg.steps.train import describe
 from lesionseg.study import Study
 from lesionseg.system.devices import require_gpus
-from lesionseg.tracking.client import Connection
-from lesionseg.tracking.runs import LiveRun
+from lesionseg.system.files import exclusive, hash_json
 
 
 def train_once(params: Params, study: Study, prepared: Path, gpus: int = 0) -> Path:
     """The folder of this run's outputs. With several GPUs, it trains in a process for each."""
     require_gpus(gpus)
-    parent = open_parent(params.train.start_from, study, params.tracking)
-    out = _folder(params, study, prepared, parent)
+    parent = pipeline.open_parent(params, study)
+    key = describe(params.model, params.train, study, prepared, parent).key
+    out = study.root / "trained" / key[:16]
     if gpus > 1:
         _launch(params, study, prepared, gpus)
         return out
     if os.environ.get("RANK", "0") == "0":
         study.mirror.restore(out)
-    track = LiveRun(Connection(params.tracking, study)).update
-    train_step.train(params.model, params.train, study, prepared, out, parent, track, reuse=True)
+    pipeline.train(params, study, prepared, out, reuse=True)
     return out
 
 
-def _folder(params: Params, study: Study, prepared: Path, parent: Bundle | None) -> Path:
-    key = train_step.describe(params.model, params.train, study, prepared, parent).key
-    return study.root / "trained" / key[:16]
+def train_on_nodes(params_file: Path, state: str, gpus: int, networks: str = "") -> str:
+    """Download, prepare and train in each process of a `torchrun`. Returns the outputs' place."""
+    from lesionseg.kubeflow import data
+
+    require_gpus(gpus)
+    with open_study(state, networks) as lasting:
+        params = load_params(read_yaml(params_file), lasting, params_file)
+        # A node's processes have one parent. They share a folder, so that one prepares the data.
+        name = hash_json([params.model_dump(mode="json"), state, os.getppid()])[:16]
+        folder = Path(tempfile.gettempdir(), f"lesionseg-{name}")
+        study = Study(folder, lasting.prefix) if lasting.prefix else lasting
+        require_lasting_registry(params.tracking, study)
+        raw, prepared = folder / "raw", folder / "prepared"
+        with exclusive(folder / "prepared-once", wait=True):
+            if not (folder / "ready").exists():
+                data.download(params.data, study, raw)
+                data.prepare_here(params.data, params.train.size, study, raw, prepared)
+                (folder / "ready").touch()
+        trained = train_once(params, study, prepared)
+    return f"{state.rstrip('/')}/{trained.relative_to(study.root).as_posix()}"
 
 
 def _launch(params: Params, study: Study, prepared: Path, processes: int) -> None:

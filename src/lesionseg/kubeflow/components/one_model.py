@@ -15,30 +15,34 @@ def plan(
     source: str,
     model: str,
     recipe: str,
+    start_from: str,
     epochs: int,
     seed: int,
     pretrained: str,
     name: str,
     mlflow_uri: str,
     overrides: str,
+    settings: str,
+    networks: str,
     state: str,
 ) -> NamedTuple(  # type: ignore[valid-type]
-    "Jobs", download=str, prepare=str, train=str, evaluate=str, export=str, register=str
+    "Jobs",
+    download=str,
+    prepare=str,
+    train=str,
+    evaluate=str,
+    export=str,
+    register=str,
+    promote=str,
 ):
     """Checks the form, and notes the code and the source's listing for the cache."""
+    fields = dict(locals())
     from collections import namedtuple
 
     from lesionseg.kubeflow import one_model
+    from lesionseg.kubeflow.form import Form
 
-    weights = {"": None, "true": True, "false": False}.get(pretrained.lower(), pretrained)
-    form = {
-        "data": {"name": dataset, "source": source or None},
-        "model": {"name": model},
-        "train": {"recipe": recipe, "epochs": epochs or None, "seed": seed, "pretrained": weights},
-        "tracking": {"uri": mlflow_uri or None},
-        "register": {"name": name},
-    }
-    jobs = one_model.plan(form, overrides, state)
+    jobs = one_model.plan(Form(**fields))
     return namedtuple("Jobs", jobs)(**jobs)
 
 
@@ -77,8 +81,12 @@ def train(
     record = one_model.train(job, gpus, Path(prepared.path), Path(trained.path))
     summary.log_metric("data", record.data.description)
     summary.log_metric("seconds", record.seconds)
-    for name, value in max(record.history[::-1], key=lambda row: row["val_jaccard"]).items():
-        summary.log_metric(name, value)
+    summary.log_metric("network", Path(record.model.name).name)
+    summary.log_metric("recipe", record.train.recipe)
+    summary.log_metric("folds", record.data.folds)
+    if not record.data.folds:  # with folds, the final model has no validation images
+        for name, value in max(record.history[::-1], key=lambda row: row["val_jaccard"]).items():
+            summary.log_metric(name, value)
 
 
 @component
@@ -94,15 +102,14 @@ def evaluate(
     from pathlib import Path
 
     from lesionseg.kubeflow import one_model
-    from lesionseg.reporting.page import picture_page
     from lesionseg.tracking.names import flatten
 
-    out = Path(evaluated.path)
-    metrics = one_model.evaluate(job, gpus, Path(prepared.path), Path(trained.path), out)
+    folders = one_model.folders(prepared=prepared, trained=trained, evaluated=evaluated)
+    metrics, page = one_model.evaluate(job, gpus, folders)
     for name, value in flatten(metrics).items():
         if ".ci95." not in name or ".ci95.jaccard." in name:
             scores.log_metric(name, value)
-    Path(overlays.path).write_text(picture_page(sorted(out.glob("overlays/*.jpg"))))
+    Path(overlays.path).write_text(page, encoding="utf-8")
 
 
 @component
@@ -118,8 +125,10 @@ def export(
 
     from lesionseg.kubeflow import one_model
 
-    folders = [Path(artifact.path) for artifact in (prepared, trained, evaluated, bundle)]
-    Path(card.path).write_text(one_model.export(job, *folders), encoding="utf-8")
+    folders = one_model.folders(
+        prepared=prepared, trained=trained, evaluated=evaluated, exported=bundle
+    )
+    Path(card.path).write_text(one_model.export(job, folders), encoding="utf-8")
 
 
 @component
@@ -130,12 +139,12 @@ def register(
     evaluated: Input[Artifact],
     receipt: Output[Artifact],
 ) -> int:
-    from pathlib import Path
-
     from lesionseg.kubeflow import one_model
 
-    folders = [Path(artifact.path) for artifact in (bundle, trained, evaluated, receipt)]
-    return one_model.register(job, *folders)
+    folders = one_model.folders(
+        exported=bundle, trained=trained, evaluated=evaluated, registered=receipt
+    )
+    return one_model.register(job, folders)
 
 
 @component

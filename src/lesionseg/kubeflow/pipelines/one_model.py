@@ -8,35 +8,40 @@ from kfp import dsl
 
 from lesionseg.kubeflow.cluster import Cluster
 from lesionseg.kubeflow.components import one_model as steps
+from lesionseg.kubeflow.form import Form
 
 
-def build(cluster: Cluster) -> Any:
+def build(cluster: Cluster, form: Form) -> Any:
     place = cluster.place
 
     @dsl.pipeline(name="lesionseg-one-model")
     def pipeline(
         state: str,
-        mlflow_uri: str = "",
-        dataset: str = "demo",
-        source: str = "",
-        model: str = "res-cdd-net",
-        recipe: str = "demo",
-        epochs: int = 0,
-        seed: int = 0,
-        pretrained: str = "",
-        name: str = "lesionseg",
+        mlflow_uri: str = form.mlflow_uri,
+        dataset: str = form.dataset,
+        source: str = form.source,
+        model: str = form.model,
+        recipe: str = form.recipe,
+        start_from: str = form.start_from,
+        epochs: int = form.epochs,
+        seed: int = form.seed,
+        pretrained: str = form.pretrained,
+        name: str = form.name,
         promote: bool = False,
-        overrides: str = "",
+        overrides: str = form.overrides,
+        settings: str = form.settings,
+        networks: str = form.networks,
     ) -> None:
         """Trains a lesion segmenter and registers it in MLflow.
 
         Args:
             state: s3://BUCKET/PREFIX, or a mounted folder, for checkpoints, downloads and splits.
             mlflow_uri: The MLflow server, without credentials.
-            dataset: demo, isic2016, isic2017, isic2018, ph2 or custom.
+            dataset: demo, isic2016, isic2017, isic2018, ham10000, ph2 or custom.
             source: An s3:// or https:// address, or a mounted path. Empty for the publisher's.
-            model: The network, such as convnext-fpn, res-cdd-net or msfa-net.
-            recipe: demo, quick, best, paper or msfa-paper.
+            model: The network, such as convnext-fpn. Empty for that of start_from, or the default.
+            recipe: Such as quick, best or paper. Empty for fine-tune with start_from, or else demo.
+            start_from: A model to fine-tune: starter, models:/NAME@ALIAS or a mounted bundle.
             epochs: 0 for the recipe's.
             seed: The training's seed.
             pretrained: An s3:// address or path of the encoder's weights, or false. Empty for
@@ -44,18 +49,23 @@ def build(cluster: Cluster) -> Any:
             name: The registered model's name.
             promote: Whether to make it the champion if it passes the gate.
             overrides: Any other keys of params.yaml, such as {train: {batch_size: 16}}.
+            settings: The rest of the study's params.yaml. Every other field beats it.
+            networks: The study's own network files, as `lesionseg kubeflow` packed them.
         """
         plan = steps.plan(
             dataset=dataset,
             source=source,
             model=model,
             recipe=recipe,
+            start_from=start_from,
             epochs=epochs,
             seed=seed,
             pretrained=pretrained,
             name=name,
             mlflow_uri=mlflow_uri,
             overrides=overrides,
+            settings=settings,
+            networks=networks,
             state=state,
         )
         jobs = place(plan, cached=False).outputs
@@ -80,7 +90,7 @@ def build(cluster: Cluster) -> Any:
         register = steps.register(job=jobs["register"], bundle=bundle, **evidence)
         version = place(register, cached=False).outputs["Output"]
         with dsl.If(promote == True, "promotion"):  # noqa: E712  (kfp compiles the comparison)
-            gate = steps.promote(job=jobs["register"], version=version, raw=raw, prepared=prepared)
+            gate = steps.promote(job=jobs["promote"], version=version, raw=raw, prepared=prepared)
             place(gate, cached=False, holds_datasets=True)
 
     return pipeline

@@ -1,32 +1,34 @@
-"""The Kubeflow pipelines: as compiled, under kfp.local, and their steps against real S3."""
+"""The one-model pipeline's steps as pods run them, against real S3."""
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import time
 from functools import partial
-from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, ThreadingHTTPServer
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from threading import Thread
 
 import pytest
 import timm
-from mlflow import MlflowClient
-from ruamel.yaml import YAML
 from safetensors.torch import save_file
 
+import lesionseg
 from lesionseg.config import Params, parse_yaml, validated
 from lesionseg.errors import UserError
 from lesionseg.kubeflow import one_model
+from lesionseg.kubeflow.form import Form
+from lesionseg.kubeflow.values import merged
 from lesionseg.models.segmenter import build
+from lesionseg.steps.pipeline import Folders
 from lesionseg.study import Study
 from tests.support import (
     SMALL_NETWORK,
     TINY,
     files_below,
-    read_json,
     run_steps,
     shell,
     write_pair,
@@ -35,49 +37,7 @@ from tests.support import (
     zipped,
 )
 
-ROOT = Path(__file__).parents[1]
 NO_SERVER = "http://127.0.0.1:9"
-
-
-def test_the_compiled_pipelines_are_current(tmp_path):
-    shell(ROOT, sys.executable, "-m", "pipelines", "compile", "--out", tmp_path)
-    for name in ("one-model.yaml", "paper-tables.yaml"):
-        assert (tmp_path / name).read_text() == (ROOT / "pipelines" / name).read_text()
-
-
-def test_submit_sends_the_form_and_the_image_and_leaves_caching_alone():
-    posted = {}
-
-    class Backend(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_response(200)
-            self.end_headers()
-            self.wfile.write(b'{"experiment_id": "e", "run_id": "r1"}')
-
-        def do_POST(self):
-            posted[self.path] = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            self.do_GET()
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Backend) as server:
-        Thread(target=server.serve_forever, daemon=True).start()
-        options = ["--host", f"http://127.0.0.1:{server.server_port}", "--image", "ours:1"]
-        command = [sys.executable, "-m", "pipelines", "submit", "one-model", *options]
-        assert "Started the run r1" in shell(ROOT, *command, "state=s3://b/p", "epochs=3")
-        server.shutdown()
-    run = posted["/apis/v2beta1/runs"]
-    assert run["runtime_config"]["parameters"] == {"state": "s3://b/p", "epochs": 3}
-    spec = run["pipeline_spec"]["pipeline_spec"]
-    assert {e["container"]["image"] for e in spec["deploymentSpec"]["executors"].values()} == {
-        "ours:1"
-    }
-    assert not spec["root"]["dag"]["tasks"]["register"]["cachingOptions"].get("enableCache")
-
-
-def test_the_train_jobs_settings_are_valid():
-    config, job = YAML(typ="safe").load_all(ROOT / "pipelines/train-job.yaml")
-    params = validated(Params, parse_yaml(config["data"]["params.yaml"], "the map"), "the map")
-    trainer = job["spec"]["trainer"]
-    assert params.train.batch_size >= trainer["numNodes"] * trainer["numProcPerNode"]
 
 
 @pytest.fixture
@@ -85,56 +45,64 @@ def form(tmp_path):
     write_pairs(tmp_path / "photos", 20)
     (tmp_path / "net.py").write_text(SMALL_NETWORK)
     return {
-        "data": {"name": "custom", "source": str(tmp_path / "photos")},
+        "data": {"name": "custom", "source": str(tmp_path / "photos"), "folds": 0},
         "model": {"name": str(tmp_path / "net.py")},
         "train": TINY | {"learning_rate": 0.03},
     }
 
 
-def test_the_pipeline_runs_to_a_champion_with_the_metrics_that_dvc_gives(form, tmp_path):
-    fields = {"dataset": "custom", "source": tmp_path / "photos", "promote": "true"}
-    fields |= {
-        "state": tmp_path / "state",
-        "overrides": json.dumps(form | {"promote": {"floor": 0}}),
-    }
-    command = [sys.executable, "-m", "pipelines", "run", "one-model", "--out", tmp_path / "kfp"]
-    shell(ROOT, *command, *(f"{key}={value}" for key, value in fields.items()))
-    registry = f"sqlite:///{tmp_path}/state/.lesionseg/mlflow.db"
-    champion = MlflowClient(registry, registry).get_model_version_by_alias("lesionseg", "champion")
-    assert champion.tags["gate"] == "passed"
-
-    study = tmp_path / "study"
-    shell(tmp_path, "lesionseg", "init", study)
-    settings = YAML(typ="safe").load(study / "params.yaml")
-    write_params(study, **{key: value | form.get(key, {}) for key, value in settings.items()})
-    shell(study, "dvc", "repro", "evaluate")
-    (metrics,) = (tmp_path / "kfp").glob("*/evaluate/evaluated/metrics.json")
-    assert read_json(metrics) == read_json(study / "outputs/evaluate/metrics.json")
+def plan(values, state, overrides="{}"):
+    values = merged(values, parse_yaml(overrides, "the test"))
+    return one_model.plan(Form(state=str(state), overrides=json.dumps(values)))
 
 
 def test_a_change_reaches_just_the_jobs_that_it_affects(form, tmp_path):
     def changed(overrides=""):
-        jobs = one_model.plan(form, overrides, str(tmp_path))
+        jobs = plan(form, tmp_path, overrides)
         return {step for step in jobs if jobs[step] != before[step]}
 
-    before = one_model.plan(form, "", str(tmp_path))
+    before = plan(form, tmp_path)
     assert changed() == set()
     assert changed("{train: {dice_weight: 2}}") == {"train"}
     assert changed("{evaluate: {threshold: 0.4}}") == {"evaluate"}
+    assert changed("{data: {folds: 3}}") == {"prepare", "promote"}
+    assert changed("{train: {size: [96, 96]}}") == {"prepare", "train"}
+    (tmp_path / "net.py").write_text(SMALL_NETWORK + "# only a comment")
+    assert changed() == set()
     write_pair(tmp_path / "photos", 21)
     assert changed() == {"download"}
-    (tmp_path / "net.py").write_text(SMALL_NETWORK + "# changed")
+    (tmp_path / "net.py").write_text(SMALL_NETWORK.replace("ReLU", "GELU"))
     assert changed() == {"download", "train", "evaluate", "export"}
 
 
+def test_a_change_of_code_reaches_just_the_jobs_that_run_it(form, tmp_path):
+    def jobs():
+        script = (
+            "import json, sys; from lesionseg.kubeflow.form import Form; "
+            "from lesionseg.kubeflow.one_model import plan; "
+            "print(json.dumps(plan(Form(sys.argv[1], overrides=sys.argv[2]))))"
+        )
+        command = [sys.executable, "-c", script, tmp_path, json.dumps(form)]
+        return json.loads(shell(tmp_path, *command).splitlines()[-1])
+
+    package = Path(lesionseg.__file__).parent
+    shutil.copytree(package, tmp_path / "lesionseg", ignore=shutil.ignore_patterns("starter"))
+    losses = tmp_path / "lesionseg/training/losses.py"
+    losses.write_text(losses.read_text() + "\nprint(end='')\n")
+    with (tmp_path / "lesionseg/cli/kubeflow.py").open("a") as unrelated:
+        unrelated.write("print(end='')\n")
+    before, after = plan(form, tmp_path), jobs()
+    assert {step for step in before if before[step] != after[step]} == {"train"}
+
+
 def test_a_step_refuses_other_code_changed_data_and_a_missing_gpu(form, tmp_path):
-    jobs = one_model.plan(form, "", str(tmp_path))
+    jobs = plan(form, tmp_path)
     with pytest.raises(UserError, match="other code"):
         one_model.download(json.dumps(json.loads(jobs["download"]) | {"code": "old"}), tmp_path)
     with pytest.raises(UserError, match="promised 99 GPUs"):
         one_model.train(jobs["train"], 99, tmp_path, tmp_path)
     with pytest.raises(UserError, match="promised 99 GPUs"):
-        one_model.evaluate(jobs["evaluate"], 99, tmp_path, tmp_path, tmp_path)
+        one_model.evaluate(jobs["evaluate"], 99, Folders())
     one_model.download(jobs["download"], tmp_path / "raw")
     write_pair(tmp_path / "photos", 21)
     with pytest.raises(UserError, match="source changed"):
@@ -143,9 +111,9 @@ def test_a_step_refuses_other_code_changed_data_and_a_missing_gpu(form, tmp_path
 
 def test_state_in_s3_needs_a_server_and_a_bucket(form, s3):
     with pytest.raises(UserError, match="lost with the pod"):
-        one_model.plan(form, "", "s3://absent/state")
+        plan(form, "s3://absent/state")
     with pytest.raises(UserError, match="NoSuchBucket"):
-        one_model.plan(form | {"tracking": {"uri": NO_SERVER}}, "", "s3://absent/state")
+        plan(form | {"tracking": {"uri": NO_SERVER}}, "s3://absent/state")
 
 
 def test_a_killed_pod_resumes_from_s3_and_a_finished_one_is_not_repeated(form, tmp_path, s3):
@@ -154,7 +122,7 @@ def test_a_killed_pod_resumes_from_s3_and_a_finished_one_is_not_repeated(form, t
 
     s3.create_bucket(Bucket="pods")
     form["train"] |= {"epochs": 8, "min_epoch_size": 200}
-    jobs = one_model.plan(form | {"tracking": {"uri": NO_SERVER}}, "", "s3://pods/state")
+    jobs = plan(form | {"tracking": {"uri": NO_SERVER}}, "s3://pods/state")
     one_model.download(jobs["download"], tmp_path / "raw")
     one_model.prepare(jobs["prepare"], tmp_path / "raw", tmp_path / "prepared")
     assert keys() == ["state/splits/seed-0.json"]
@@ -187,7 +155,7 @@ def test_a_download_is_fetched_once_and_reaches_the_next_pod_through_s3(form, tm
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         Thread(target=server.serve_forever, daemon=True).start()
         form["data"]["source"] = f"http://127.0.0.1:{server.server_port}/photos.zip"
-        jobs = one_model.plan(form | {"tracking": {"uri": NO_SERVER}}, "", "s3://downloads")
+        jobs = plan(form | {"tracking": {"uri": NO_SERVER}}, "s3://downloads")
         one_model.download(jobs["download"], tmp_path / "raw")
         # The same size and date, so only a second download would meet the zeros.
         before = (tmp_path / "photos.zip").stat()
@@ -200,11 +168,32 @@ def test_a_download_is_fetched_once_and_reaches_the_next_pod_through_s3(form, tm
 
 def test_a_pod_with_two_gpus_trains_in_two_processes(form, tmp_path, monkeypatch):
     monkeypatch.setattr("lesionseg.kubeflow.training.require_gpus", lambda count: None)
-    jobs = one_model.plan(form, "", str(tmp_path))
+    jobs = plan(form, tmp_path)
     one_model.download(jobs["download"], tmp_path / "raw")
     one_model.prepare(jobs["prepare"], tmp_path / "raw", tmp_path / "prepared")
     record = one_model.train(jobs["train"], 2, tmp_path / "prepared", tmp_path / "out")
-    assert record["hardware"].startswith("2 x ")
+    assert record.hardware.startswith("2 x ")
+
+
+@pytest.mark.parametrize(
+    ("overrides", "shown"),
+    [
+        ("{}", False),
+        ("{tracking: {upload_photographs: true}}", True),
+        ("{data: {name: demo, source: null}}", True),
+        ("{data: {name: demo, source: null, test_on: [{name: ph2, source: photos}]}}", False),
+    ],
+)
+def test_private_photographs_are_shown_only_if_asked(form, finished, tmp_path, overrides, shown):
+    job = plan(form, tmp_path, overrides)["evaluate"]
+    assert one_model.StepJob.model_validate_json(job).shows_photographs == shown
+    if "demo" not in overrides:
+        at = Folders(
+            prepared=finished / "data/prepared",
+            trained=finished / "outputs/train",
+            evaluated=tmp_path / "evaluated",
+        )
+        assert ("data:image/jpeg" in one_model.evaluate(job, 0, at)[1]) == shown
 
 
 def test_pretrained_weights_come_from_s3(tmp_path, s3):

@@ -1,0 +1,172 @@
+"""Compiling the pipelines, submitting one to a cluster, and running one on this machine."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from kfp import Client, compiler, local
+from kfp.dsl.python_component import PythonComponent
+from kfp_server_api import ApiException
+from pydantic import TypeAdapter, ValidationError
+from urllib3.exceptions import HTTPError
+
+from lesionseg.errors import UserError, unknown
+from lesionseg.kubeflow import networks
+from lesionseg.kubeflow.cluster import Cluster
+from lesionseg.kubeflow.components import one_model as steps
+from lesionseg.kubeflow.form import Form
+from lesionseg.kubeflow.pipelines import one_model, papers
+from lesionseg.kubeflow.values import Values, one_line, overridden, texts_in
+from lesionseg.papers.plan import DATASETS
+from lesionseg.study import Study
+from lesionseg.system.secrets import secret_in
+
+PIPELINES = ("one-model", "paper-tables")
+_TYPES = {"String": str, "Integer": int, "Boolean": bool}
+_PLACES = ("source", "pretrained", "start_from", *DATASETS)  # the keys that may hold a path
+
+
+def build(name: str, cluster: Cluster, params: Path | None) -> Any:
+    """The pipeline, whose form has the study's settings as its defaults."""
+    if name not in PIPELINES:
+        raise UserError(unknown("pipeline", name, PIPELINES))
+    if name == "one-model":
+        return one_model.build(cluster, Form.read(params) if params else Form())
+    return papers.build(cluster)
+
+
+def compile_pipelines(cluster: Cluster, params: Path | None, out: Path) -> None:
+    for name in PIPELINES:
+        pipeline = build(name, cluster, params)
+        _write(pipeline, out / f"{name}.yaml")
+        for _, key, path in _local_paths(_parsed(_defaults(pipeline)), params):
+            print(f"  Pods cannot read {path}, so give `{key}` an address when you start a run.")
+
+
+def compile_components(cluster: Cluster, out: Path) -> None:
+    for name, step in vars(steps).items():
+        if isinstance(step, PythonComponent):
+            step.component_spec.implementation.container.image = cluster.image
+            _write(step, out / f"{name}.yaml")
+
+
+def _write(compiled: Any, file: Path) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    compiler.Compiler().compile(compiled, str(file))
+    print(f"Wrote {file}")
+
+
+def submit(
+    pipeline: Any, form: list[str], params: Path | None, host: str, namespace: str | None
+) -> None:
+    arguments = _for_cluster(pipeline, form, params)
+    try:
+        client = Client(host, existing_token=os.environ.get("KFP_TOKEN"), namespace=namespace or "")
+        # enable_caching stays unset, because it would overrule the steps that are never cached.
+        started = client.create_run_from_pipeline_func(
+            pipeline, arguments, experiment_name="lesionseg", namespace=namespace
+        )
+    except (ApiException, HTTPError, TimeoutError) as error:
+        raise UserError(f"{host} did not start the run: {error}") from None
+    print(f"Started the run {started.run_id}")
+
+
+def filled_form(cluster: Cluster, form: list[str], params: Path | None) -> Form:
+    pipeline = build("one-model", cluster, params)
+    fields = _defaults(pipeline) | _for_cluster(pipeline, form, params)
+    del fields["promote"]
+    return Form(**fields)
+
+
+def _for_cluster(pipeline: Any, form: list[str], params: Path | None) -> Values:
+    """The fields that differ from their defaults, once it is clear that pods can use them."""
+    arguments = _arguments(pipeline, form)
+    if "state" not in arguments:
+        raise UserError("Give state=s3://BUCKET/PREFIX, or state=FOLDER on a mounted volume.")
+    fields = _parsed(_defaults(pipeline) | arguments)
+    overrides = fields.pop("overrides")
+    for _, key, _ in texts_in(overrides):
+        fields.pop(key, None)
+    for holder, key, path in _local_paths([fields, overrides], params):
+        if not Path(holder[key]).is_absolute():  # an absolute one may be on a volume too
+            raise UserError(
+                f"{key}: {path} is on this machine, where pods cannot read it. Copy it to S3 or "
+                "to a volume, and give that address or absolute path."
+            )
+    return arguments
+
+
+def run(pipeline: Any, form: list[str], params: Path | None, image: str | None, out: Path) -> None:
+    arguments = {"state": ".lesionseg/kubeflow"} | _arguments(pipeline, form)
+    fields, folders = _parsed(_defaults(pipeline) | arguments), set()
+    # The steps run in folders of their own.
+    if "://" not in fields["state"]:
+        folders.add(state := Path(fields["state"]).resolve())
+        state.mkdir(parents=True, exist_ok=True)
+        fields["state"] = str(state)
+    for holder, key, path in _local_paths(fields, params):
+        holder[key] = str(path)
+        folders.add(path if path.is_dir() else path.parent)
+    runner = _containers(folders) if image else local.SubprocessRunner(use_venv=False)
+    local.init(runner, pipeline_root=str(out.resolve()))
+    try:
+        pipeline(**{key: one_line(v) if isinstance(v, dict) else v for key, v in fields.items()})
+    except (RuntimeError, ValueError) as error:  # the second follows a killed container
+        raise UserError(f"{error} The cause is above.") from None
+
+
+def _defaults(pipeline: Any) -> Values:
+    inputs = pipeline.component_spec.inputs
+    given = ((key, field) for key, field in inputs.items() if field.default is not None)
+    return {key: _TYPES[field.type](field.default) for key, field in given}
+
+
+def _arguments(pipeline: Any, form: list[str]) -> Values:
+    fields, defaults = pipeline.component_spec.inputs, _defaults(pipeline)
+    arguments: Values = {}
+    for key, _, text in (entry.partition("=") for entry in form):
+        if key not in fields:
+            raise UserError(unknown("field", key, fields))
+        # The first step would refuse it too, but only after Kubeflow had recorded it.
+        if any(map(secret_in, re.findall(r"\w+://[^\s'\",}]+", text))):
+            raise UserError(f"{key}: an address holds a secret. Use `secrets` in cluster.yaml.")
+        try:
+            arguments[key] = TypeAdapter(_TYPES[fields[key].type]).validate_strings(text)
+        except ValidationError as error:
+            raise UserError(f"{key}: found '{text}'. {error.errors()[0]['msg']}.") from None
+    packed = networks.packed(_parsed(defaults | arguments))
+    if packed != defaults.get("networks", packed):
+        arguments["networks"] = packed
+    return arguments
+
+
+def _parsed(fields: Values) -> Values:
+    """With the fields that hold YAML read."""
+    return {
+        key: overridden({}, value, key) if key in ("settings", "overrides") else value
+        for key, value in fields.items()
+    }
+
+
+def _local_paths(values: object, params: Path | None) -> Iterator[tuple[Values, str, Path]]:
+    """Each setting that names something on this machine: its section, its key and the place."""
+    study = Study.of(params) if params else Study(Path.cwd())
+    for holder, key, text in texts_in(values):
+        is_place = key in _PLACES and text not in ("", "starter")
+        if is_place and os.path.exists(path := study.resolve(text)):
+            yield holder, key, path.resolve()
+
+
+def _containers(folders: set[Path]) -> local.DockerRunner:
+    from docker.types import Mount
+
+    ours = ("AWS_", "MLFLOW_", "LESIONSEG_TOKEN", "LESIONSEG_PUBLIC_S3_URL")
+    return local.DockerRunner(
+        environment={name: value for name, value in os.environ.items() if name.startswith(ours)},
+        mounts=[Mount(str(folder), str(folder), "bind") for folder in folders],
+        network_mode="host",  # compose.yaml's servers listen on localhost
+        user=f"{os.getuid()}:{os.getgid()}",  # so that the outputs are this user's
+        shm_size="2g",
+    )
