@@ -1,4 +1,3 @@
-
 import pytest
 
 from lesionseg.config import Params, validated

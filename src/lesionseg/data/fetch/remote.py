@@ -55,7 +55,8 @@ def _plain_errors(address: str) -> Iterator[None]:
 
 def _get(address: str, headers: dict[str, str]) -> requests.Response:
     with _plain_errors(address):
-        headers = headers | {"Accept-Encoding": "identity"}
+        # Some hosts, Dataverse among them, refuse the User-Agent of a bare Python script.
+        headers = headers | {"Accept-Encoding": "identity", "User-Agent": "lesionseg"}
         response = requests.get(
             with_tokens(address), headers=headers, stream=True, timeout=TIMEOUT_SECONDS
         )
