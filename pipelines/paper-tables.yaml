@@ -455,8 +455,8 @@ deploymentSpec:
         image: lesionseg-train:latest
         resources:
           accelerator:
-            count: '10737418240'
-            resourceCount: '10737418240'
+            count: '32212254720'
+            resourceCount: '32212254720'
             resourceType: ephemeral-storage
             type: ephemeral-storage
           cpuLimit: 4.0
@@ -497,8 +497,8 @@ deploymentSpec:
         image: lesionseg-train:latest
         resources:
           accelerator:
-            count: '10737418240'
-            resourceCount: '10737418240'
+            count: '32212254720'
+            resourceCount: '32212254720'
             resourceType: ephemeral-storage
             type: ephemeral-storage
           cpuLimit: 4.0
@@ -539,8 +539,8 @@ deploymentSpec:
         image: lesionseg-train:latest
         resources:
           accelerator:
-            count: '10737418240'
-            resourceCount: '10737418240'
+            count: '32212254720'
+            resourceCount: '32212254720'
             resourceType: ephemeral-storage
             type: ephemeral-storage
           cpuLimit: 4.0
@@ -581,8 +581,8 @@ deploymentSpec:
         image: lesionseg-train:latest
         resources:
           accelerator:
-            count: '10737418240'
-            resourceCount: '10737418240'
+            count: '32212254720'
+            resourceCount: '32212254720'
             resourceType: ephemeral-storage
             type: ephemeral-storage
           cpuLimit: 4.0
