@@ -110,16 +110,16 @@ class Page:
     def box(self):
         return np.array(self.driver.execute_script(_PICTURE_BOX))
 
-    def point(self, place):
-        box = self.box()
+    def point(self, place, box=None):
+        box = self.box() if box is None else box
         return [int(value) for value in (box[:2] + box[2:] * place).round()]
 
-    def drag(self, first, *others):
+    def drag(self, first, *others, box=None):
         actions = self.act()
         pointer = actions.w3c_actions.pointer_action
-        pointer.move_to_location(*self.point(first)).pointer_down()
+        pointer.move_to_location(*self.point(first, box)).pointer_down()
         for place in others:
-            pointer.move_to_location(*self.point(place))
+            pointer.move_to_location(*self.point(place, box))
         pointer.pointer_up()
         actions.perform()
         self.settle()

@@ -107,7 +107,7 @@ def test_strokes_land_where_they_are_drawn_at_any_zoom(page, masks):
     page.drag((0.3, 0.5))
     page.press("+")
     assert page.box()[2] == pytest.approx(1.5 * fitted[2], abs=2)
-    page.drag((0.5, 0.5))
+    page.drag((0.5, 0.6), box=np.append(fitted[:2] - fitted[2:] / 4, 1.5 * fitted[2:]))
     drawn = page.drawn()
     page.press(Keys.SHIFT + Keys.DOWN)
     assert page.drawn() != drawn
@@ -119,7 +119,7 @@ def test_strokes_land_where_they_are_drawn_at_any_zoom(page, masks):
     assert all(covers(after, (x, 0.9)) for x in (0.2, 0.35, 0.8)) and covers(after, LESION)
     assert after[1200:, 500].sum() == pytest.approx(2 * 18 * 1500 / fitted[3], abs=4)
     holes = cv2.connectedComponentsWithStats((before & ~after).view(np.uint8))[3][1:]
-    assert np.allclose(sorted(holes.tolist()), [[300, 750], [500, 750]], atol=4)
+    assert np.allclose(sorted(holes.tolist()), [[300, 750], [500, 900]], atol=4)
     assert np.array_equal(after[:600], before[:600])
 
 
