@@ -3,11 +3,14 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lesionseg.data.decode.images import read_photograph
+from lesionseg.data.decode.rle import RLE
 from lesionseg.data.predicted.records import (
     COCO,
     LABELME,
@@ -15,18 +18,21 @@ from lesionseg.data.predicted.records import (
     OVERLAY,
     TABLE,
     Entry,
+    is_predicted_folder,
     places_of,
 )
-from lesionseg.data.predicted.stamp import checksum
+from lesionseg.data.predicted.stamp import Status, checksum
 from lesionseg.errors import Problems, UserError
 from lesionseg.inference.postprocess import logit
-from lesionseg.inference.predictor import Prediction, Predictor, check_margin
+from lesionseg.inference.predictor import Predictor, check_margin
 from lesionseg.predictions import released
 from lesionseg.predictions.claims import Claims
-from lesionseg.predictions.derived import EACH, SHARED, Derived, described
+from lesionseg.predictions.derived import EACH, SHARED, Derived, described, overlay
 from lesionseg.predictions.folder import Folder
 from lesionseg.predictions.inputs import find_inputs, read_image
 from lesionseg.system.parallel import map_files
+
+_SAVED_TOGETHER = 16  # taking the lock costs a sixth as much as decoding a photograph
 
 
 @dataclass(frozen=True)
@@ -66,18 +72,27 @@ class Batch:
     edited: list[Path] = field(default_factory=list)  # other files, left as a person changed them
 
 
+@dataclass(frozen=True)
+class _Result:
+    """Small, since many wait to be saved: it holds no picture and no full-size mask."""
+
+    image: Path
+    entry: Entry
+    outline: RLE
+    mask: bytes
+    excess: NDArray[np.float16]  # of each logit over the cut
+    overlay: bytes | None
+
+
 def predict(predictor: Predictor, given: Sequence[Path], out: Path, options: Options) -> Batch:
     """A file that cannot be read does not stop the others."""
     batch, folder, bundle = Batch(), Folder(out), predictor.bundle
     inputs = find_inputs(given, bundle.size, batch.problems)
-    batch.passed_over = inputs.passed_over
-    if not inputs.stems:
-        return batch
     derived = Derived(folder, options.wanted)
     claims = _check_outputs(folder, inputs.stems, options.wanted)
     cut, measured = logit(bundle.manifest.threshold) - options.margin, derived.keeps(LESIONS)
 
-    def outline(image: Path) -> tuple[Prediction, bytes, Entry] | None:
+    def outline(image: Path) -> _Result | None:
         content = read_image(image)
         picture, size = read_photograph(content, str(image), bundle.size)
         if inputs.is_mask(image, picture):
@@ -93,49 +108,57 @@ def predict(predictor: Predictor, given: Sequence[Path], out: Path, options: Opt
             review=found.review,
             mm_per_pixel=options.mm_per_pixel,
         )
-        mask = found.png()
-        return found, mask, described(entry, mask, found.outline, "predicted", measured)
+        entry = described(entry, mask := found.png(), found.outline, "predicted", measured)
+        drawn = overlay(picture, found.outline) if options.overlays else None
+        excess = (found.logits - cut).astype(np.float16)
+        return _Result(image, entry, found.outline, mask, excess, drawn)
 
-    def save(image: Path, found: Prediction, mask: bytes, entry: Entry) -> None:
-        stem, status = claims.claim(image, entry, found.outline)
-        old = folder.entry(stem) if status else None
-        if old and old.mm_per_pixel and not entry.mm_per_pixel:  # it belongs to the photograph
-            entry = entry.replace(mm_per_pixel=old.mm_per_pixel, lesions=None)
-        folder.save_logits(stem, (found.logits - cut).astype(np.float16), found.outline)
-        if status in (None, "predicted"):
-            if status and not old:
-                released.adopt_overlay(folder, stem)
-            folder.save_entry(stem, entry)
-            derived.write_each(stem, entry, found.outline, found.picture)
-            folder.save_mask(stem, mask)
-            batch.written += 1
-            batch.to_review += found.review
-        else:  # without a checksum, the record is completed from the person's mask
-            seen = old.outline if old else ""
-            folder.save_entry(stem, entry.replace(mask="", outline=seen, status=status))
-            derived.current(stem)
-            batch.kept += 1
-        batch.masks[image] = folder.mask(stem)
-        if not status and stem != inputs.stems[image]:
-            batch.renamed.append(folder.mask(stem))
-
+    results = map_files(outline, list(inputs.stems), "Predicting", batch.problems)
     try:
-        for image, result in map_files(outline, list(inputs.stems), "Predicting", batch.problems):
-            if result:
-                with folder.lock():
-                    save(image, *result)
-            else:
-                batch.passed_over += 1
+        while some := [result for _, result in islice(results, _SAVED_TOGETHER)]:
+            inputs.passed_over += some.count(None)
+            with folder.lock():
+                for result in filter(None, some):
+                    stem, status = claims.claim(result.image, result.entry, result.outline)
+                    _save(folder, derived, stem, status, result, batch)
+                    if not status and stem != inputs.stems[result.image]:
+                        batch.renamed.append(folder.mask(stem))
     finally:  # after Ctrl-C too, the tables list the masks that are there
-        if any(map(derived.keeps, SHARED)):
+        if is_predicted_folder(out) and any(map(derived.keeps, SHARED)):
             with folder.lock():
                 derived.write_tables(entries := derived.entries())
                 if derived.keeps(COCO):
                     folder.write(COCO, derived.coco(entries))
-    if not batch.masks and not batch.problems:
+    if given and not batch.masks and not batch.problems:
         batch.problems.append(f"{', '.join(map(str, given))} holds only masks, and no photographs.")
+    batch.passed_over = inputs.passed_over
     batch.edited = [out / name for name in sorted(folder.edited)]
     return batch
+
+
+def _save(
+    folder: Folder, derived: Derived, stem: str, status: Status | None, new: _Result, batch: Batch
+) -> None:
+    """`status` is that of the photograph's earlier mask, if it has one."""
+    entry, old = new.entry, folder.entry(stem) if status else None
+    if old and old.mm_per_pixel and not entry.mm_per_pixel:  # it belongs to the photograph
+        entry = entry.replace(mm_per_pixel=old.mm_per_pixel, lesions=None)
+    folder.save_logits(stem, new.excess, new.outline)
+    batch.masks[new.image] = folder.mask(stem)
+    if status in ("accepted", "corrected"):
+        # Without a checksum, the record is completed from the person's mask.
+        seen = old.outline if old else ""
+        folder.save_entry(stem, entry.replace(mask="", outline=seen, status=status))
+        derived.current(stem)
+        batch.kept += 1
+        return
+    if status and not old:
+        released.adopt_overlay(folder, stem)
+    folder.save_entry(stem, entry)
+    derived.write_each(stem, entry, new.outline, new.overlay)
+    folder.save_mask(stem, new.mask)
+    batch.written += 1
+    batch.to_review += entry.review
 
 
 def _check_outputs(folder: Folder, stems: dict[Path, str], wanted: list[str]) -> Claims:

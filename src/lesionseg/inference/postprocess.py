@@ -20,19 +20,19 @@ def to_outline(
     takes about as long as decoding the photograph, so this solves for the crossings alone.
     """
     height, width = size
-    field = logits.astype(np.float64) - np.float32(logit(threshold) - margin)
-    ys, xs = (_centres(new, old) for new, old in zip(size, field.shape, strict=True))
-    field = np.vstack([field, field[-1:]])
-    above, down = ys.astype(np.intp), ys % 1
+    field = np.vstack([logits, logits[-1:]]) - np.float32(logit(threshold) - margin)
+    ys, xs = (_centres(new, old) for new, old in zip(size, logits.shape, strict=True))
+    above, stride = ys.astype(np.intp), field.shape[1]
+    down = ys - above
 
     def sample(rows: NDArray[np.intp], columns: NDArray[np.intp] | int) -> NDArray[np.float64]:
-        upper, lower = field[above[rows], columns], field[above[rows] + 1, columns]
-        return upper * (1 - down[rows]) + lower * down[rows]
+        cells, weight = above[rows] * stride + columns, down[rows]
+        return field.take(cells) * (1 - weight) + field.take(cells + stride) * weight
 
     # The outline passes only through cells whose four corners disagree. Take their new rows.
     inside = (field > 0).view(np.uint8)
     pairs = inside[:-1] + inside[1:]
-    bands, columns = np.nonzero((pairs[:, :-1] + pairs[:, 1:]) & 3)
+    bands, columns = np.divmod(np.flatnonzero((pairs[:, :-1] + pairs[:, 1:]) & 3 > 0), stride - 1)
     first = np.searchsorted(above, np.arange(len(field)))
     counts = np.diff(first)[bands]
     rows = np.arange(counts.sum()) + np.repeat(first[bands] - counts.cumsum() + counts, counts)
@@ -48,7 +48,7 @@ def to_outline(
     turns = [
         rows[crossed] * width + np.searchsorted(xs, crossing),
         every[sample(every, 0) > 0] * width,
-        (every[sample(every, -1) > 0] + 1) * width,
+        (every[sample(every, stride - 1) > 0] + 1) * width,
     ]
     places, times = np.unique(np.concatenate(turns), return_counts=True)
     return RLE(size, places[(times % 2 == 1) & (places < height * width)].astype(np.uint32))

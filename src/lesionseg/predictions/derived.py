@@ -59,17 +59,16 @@ class Derived:
     def keeps(self, kind: str, stem: str = "") -> bool:
         return kind in self._wanted or self._folder.has(stem + kind)
 
-    def write_each(
-        self, stem: str, entry: Entry, outline: RLE, picture: Image.Image | None = None
-    ) -> None:
-        """One photograph's files."""
+    def write_each(self, stem: str, entry: Entry, outline: RLE, drawn: bytes | None = None) -> None:
+        """One photograph's files. `drawn` is its overlay, if that is at hand."""
         folder = self._folder
         if self.keeps(OVERLAY, stem):
             with suppress(UserError):  # the photograph has moved, and `predict` will redraw it
-                if picture is None:
+                if drawn is None:
                     path, content = entry.find_photograph(folder.path)
                     picture, _ = read_photograph(content, str(path), (_OVERLAY_SIDE,) * 2)
-                folder.write(stem + OVERLAY, overlay(picture, outline))
+                    drawn = overlay(picture, outline)
+                folder.write(stem + OVERLAY, drawn)
         if self.keeps(COCO):
             self._trace(stem, entry, outline)
         if self.keeps(LABELME, stem):

@@ -4,6 +4,7 @@ Each file is written aside and renamed, and the mask has the last word: after a 
 a record that no longer matches its mask is made again from it.
 """
 
+import io
 import json
 import os
 from contextlib import AbstractContextManager, suppress
@@ -49,9 +50,10 @@ class Folder:
 
     def save_logits(self, stem: str, excess: NDArray[np.float16], outline: RLE) -> None:
         """How far each logit is above the cut, and the outline, which rounding would shift."""
-        with staged_file(record_path(self.path, stem, _LOGITS)) as path, path.open("wb") as file:
-            for array in (excess, outline.edges):
-                np.save(file, array)
+        file = io.BytesIO()
+        for array in (excess, outline.edges):
+            np.save(file, array)
+        _write(record_path(self.path, stem, _LOGITS), file.getvalue())
 
     def read_logits(self, stem: str, entry: Entry) -> tuple[NDArray[np.float32], RLE] | None:
         path = record_path(self.path, stem, _LOGITS)
