@@ -1,8 +1,9 @@
-"""Prediction beside a plain PyTorch script with the unfused network, and beside Res-CDD-Net.
+"""Prediction beside decoding alone, a plain PyTorch script, and Res-CDD-Net.
 
-Usage: predict.py BUNDLE FOLDER, where FOLDER holds isic2017-originals.
+Usage: predict.py BUNDLE FOLDER, where BUNDLE may be `starter` and FOLDER holds isic2017-originals.
 """
 
+import shutil
 import statistics
 import sys
 import tempfile
@@ -16,13 +17,28 @@ from PIL import Image
 from timing import LESIONSEG, timed
 from torch.nn import functional as F
 
+from lesionseg.api import Model
 from lesionseg.inference.bundle import WEIGHTS, Bundle
 from lesionseg.inference.predictor import Predictor
 from lesionseg.models import segmenter
 from lesionseg.models.config import ModelConfig
+from lesionseg.system.process import core_count
 
 COPIES = (1, 10)
 PAPER_SIZE = (192, 256)
+# The least that any program must do, on the same cores, from a new process as ours is.
+DECODE = f"""
+import pathlib
+from concurrent.futures import ThreadPoolExecutor
+from PIL import Image
+
+def decode(file):
+    with Image.open(file) as picture:
+        picture.draft("RGB", (256, 256))
+        picture.load()
+
+list(ThreadPoolExecutor({core_count()}).map(decode, pathlib.Path("in").iterdir()))
+"""
 
 
 def median(work, repeat):
@@ -80,16 +96,27 @@ def commands(bundle, originals, work):
             for copy in range(copies):
                 (link := work / f"in/{file.stem}-{copy}.jpg").unlink(missing_ok=True)
                 link.symlink_to(file)
-        ours, peak = timed(work, *predict, "in")
+        runs = []
+        for _ in range(3):
+            shutil.rmtree(work / "ours")
+            runs.append(
+                (*timed(work, *predict, "in"), timed(work, sys.executable, "-c", DECODE)[0])
+            )
+        ours, peak, decoding = map(statistics.median, zip(*runs, strict=True))
+        shutil.rmtree(work / "ours")
+        extras, _ = timed(work, *predict, "in", "--csv", "--overlays", "--coco", "--labelme")
         plain, plain_peak = timed(work, sys.executable, __file__, bundle.folder, "in", ".")
         print(
             f"{copies * len(originals)} originals, from a new process: {ours:.1f} s, {peak:.2f} "
-            f"GB; plain {plain:.1f} s, {plain_peak:.2f} GB; {plain / ours:.1f}x"
+            f"GB; plain {plain:.1f} s, {plain_peak:.2f} GB; {plain / ours:.1f}x\n"
+            f"  decoding alone {decoding:.1f} s, so ours takes {ours / decoding:.2f} times that; "
+            f"with tables, overlays and polygons {extras:.1f} s"
         )
 
 
 if __name__ == "__main__":
-    bundle, *folders = (Path(argument).resolve() for argument in sys.argv[1:])
+    bundle = Model(sys.argv[1]).bundle.folder.resolve()
+    folders = [Path(argument).resolve() for argument in sys.argv[2:]]
     if len(folders) == 2:
         plain_script(Bundle.open(bundle), *folders)
     else:

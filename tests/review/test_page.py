@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from selenium.webdriver import Keys
 
+from lesionseg.api import Model
 from lesionseg.data.predicted.records import reviewed_pairs
 from tests.predict.support import edited
 from tests.review.browser import CHROMIUM, DRIVER, Page, reviewing, start_browser
@@ -30,7 +31,7 @@ def page(driver, masks):
 
 
 def with_margin(number, size, margin):
-    return cv2.resize(field((192, 256), number), size[::-1]) > -margin
+    return cv2.resize(field(Model("starter").bundle.size, number), size[::-1]) > -margin
 
 
 def jaccard(one, other):

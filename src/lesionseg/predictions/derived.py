@@ -53,6 +53,7 @@ class Derived:
 
     def __init__(self, folder: Folder, wanted: Collection[str] = ()) -> None:
         self._folder, self._wanted = folder, wanted
+        self._records = records.record_path(folder.path, "any").parent
         self._entries: dict[str, tuple[object, Entry]] = {}  # by the times of their files
         self._traced: dict[tuple[str, Status], Traced] = {}
 
@@ -81,8 +82,9 @@ class Derived:
     def current(self, stem: str) -> Entry | None:
         """The record of a mask as it now is, or None if the mask or its record has gone."""
         folder = self._folder
+        # As text, since each decision in a review checks every file, and Path is slow.
+        files = f"{folder.path}/{stem}{MASK}", f"{self._records}/{stem}.json"
         try:
-            files = folder.mask(stem), records.record_path(folder.path, stem)
             times = [(s.st_ino, s.st_ctime_ns, s.st_size) for s in map(os.stat, files)]
         except (FileNotFoundError, NotADirectoryError):
             return None
@@ -90,10 +92,10 @@ class Derived:
             return self._entries[stem][1]
         if (entry := folder.entry(stem)) is None:
             return None
-        mask, measured = files[0].read_bytes(), self.keeps(LESIONS)
+        mask, measured = folder.mask(stem).read_bytes(), self.keeps(LESIONS)
         if checksum(mask) != entry.mask or (measured and entry.lesions is None):
             try:
-                outline = read_outline(mask, str(files[0]))
+                outline = read_outline(mask, files[0])
             except UserError:
                 return entry.replace(mask=checksum(mask), status="corrected", area=None, lesions=[])
             changed = checksum(mask) != entry.mask

@@ -1,6 +1,7 @@
 """What the page asks of a predicted folder. It names photographs by number, never by path."""
 
 import base64
+import os
 import threading
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
@@ -11,11 +12,11 @@ from typing import Literal
 import numpy as np
 
 from lesionseg.data.decode.images import Size, encode, read_photograph
-from lesionseg.data.predicted.records import COCO, LESIONS, TABLE, Entry, is_predicted_folder
+from lesionseg.data.predicted.records import COCO, LESIONS, TABLE, Entry, stems
 from lesionseg.data.predicted.stamp import Status, read_outline, stamped_png
 from lesionseg.errors import UserError
 from lesionseg.predictions import released
-from lesionseg.predictions.derived import Derived, described
+from lesionseg.predictions.derived import SHARED, Derived, described
 from lesionseg.predictions.folder import Folder
 from lesionseg.records import Record
 from lesionseg.review.edits import FARTHEST, Edit, Start, apply, grid_for, nothing
@@ -78,9 +79,9 @@ class Session:
         self._undo: deque[_Undo] = deque(maxlen=_MOST_UNDONE)
         self._decoding = threading.Semaphore(2)  # bounds the memory of full-size pictures
         self._background = ThreadPoolExecutor(1)
-        self._coco_is_stale = False
+        self._in_coco: dict[str, Entry] = {}
         released.adopt_table(folder)
-        if not is_predicted_folder(path) or not self.statuses():
+        if not stems(path):
             raise UserError(
                 f"{path} holds no predictions to review. Run `lesionseg predict MODEL PHOTOGRAPHS "
                 f"--out {path}` first. If you copy such a folder, copy its hidden files too."
@@ -97,14 +98,15 @@ class Session:
         with self._folder.lock():
             entries = self._derived.entries()
             self._stems += sorted(entries.keys() - self._stems)
-            self._follow_masks()
+            edited = [name for name in SHARED if not self._folder.may_replace(name)]
+        self._background.submit(self._catch_up)
         items = [
             self._item(id, entries[stem]) for id, stem in enumerate(self._stems) if stem in entries
         ]
         return Queue(
             folder=self._folder.path.resolve().name,
             items=sorted(items, key=lambda item: item.confidence),
-            edited=sorted(self._folder.edited),
+            edited=edited,
         )
 
     def detail(self, id: int) -> Detail:
@@ -151,7 +153,8 @@ class Session:
                 else:
                     self._save(stem, entry, mask, decision)
                 self._undo.append(_Undo(id, mask, entry, self._current(id)[1].mask))
-            self._follow_masks()
+            self._write_tables()
+            self._background.submit(self._write_coco)  # it is too large to wait for
             return self._item(id, self._current(id)[1])
 
     def _save(self, stem: str, entry: Entry, mask: bytes, decision: Decision) -> None:
@@ -184,22 +187,27 @@ class Session:
         self._folder.save_entry(stem, entry.replace(mask="", **was))
         self._derived.current(stem)
 
-    def _follow_masks(self) -> None:
+    def _catch_up(self) -> None:
+        """With masks that other programs have changed."""
+        with self._folder.lock():
+            self._write_tables()
+        self._write_coco()
+
+    def _write_tables(self) -> None:
         if self._derived.keeps(TABLE) or self._derived.keeps(LESIONS):
             self._derived.write_tables(self._derived.entries())
-        if self._derived.keeps(COCO):  # it is too large to wait for
-            self._coco_is_stale = True
-            self._background.submit(self._write_coco)
 
     def _write_coco(self) -> None:
-        while self._coco_is_stale:
+        """It is made outside the lock, and again if a mask changed meanwhile."""
+        made, content = self._in_coco, b""
+        while self._derived.keeps(COCO):
             with self._folder.lock():
-                entries = self._derived.entries()
-            content = self._derived.coco(entries)
-            with self._folder.lock():
-                if entries == self._derived.entries():
-                    self._folder.write(COCO, content)
-                    self._coco_is_stale = False
+                if (entries := self._derived.entries()) == made:
+                    if content:
+                        self._folder.write(COCO, content)
+                    self._in_coco = made
+                    return
+            made, content = entries, self._derived.coco(entries)
 
     def _recorded(self, id: int) -> tuple[str, Entry]:
         if id >= len(self._stems) or not (entry := self._folder.entry(self._stems[id])):
@@ -223,7 +231,7 @@ class Session:
     def _item(self, id: int, entry: Entry) -> Item:
         return Item(
             id=id,
-            name=self._stems[id] + Path(entry.places[1]).suffix,
+            name=self._stems[id] + os.path.splitext(entry.places[1])[1],
             status=entry.status,
             empty=entry.area == 0,
             skipped=entry.skipped,

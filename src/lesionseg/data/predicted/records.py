@@ -74,9 +74,9 @@ def is_predicted_folder(folder: Path) -> bool:
 
 
 def stems(folder: Path) -> list[str]:
-    records = folder / STATE / "records"
+    records = os.path.join(folder, STATE, "records", "")
     found = (
-        Path(parent, name).relative_to(records).as_posix().removesuffix(".json")
+        os.path.join(parent, name).removeprefix(records).removesuffix(".json")
         for parent, _, files in os.walk(records)
         for name in files
         if name.endswith(".json")
@@ -90,7 +90,7 @@ def places_of(photograph: Path, folder: Path) -> tuple[str, str]:
 
 
 def record_path(folder: Path, stem: str, suffix: str = ".json") -> Path:
-    return folder / STATE / "records" / f"{stem}{suffix}"
+    return folder / f"{STATE}/records/{stem}{suffix}"
 
 
 def read_entry(folder: Path, stem: str) -> Entry | None:

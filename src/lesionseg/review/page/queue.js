@@ -42,7 +42,7 @@ export class Queue {
   async load(item) {
     const wanted = [item, ...this.after(item).slice(0, AHEAD)];
     for (const other of this.#loaded.keys()) if (!wanted.includes(other)) this.#loaded.delete(other);
-    const { picture, detail } = await this.#fetch(item).catch((error) => {
+    const { picture, detail, outline } = await this.#fetch(item).catch((error) => {
       this.#loaded.delete(item);
       throw error;
     });
@@ -53,7 +53,7 @@ export class Queue {
     const fits = draft?.detail.item.version === detail.item.version;
     this.#drafts.delete(item);
     Object.assign(item, detail.item);
-    return { item, picture, detail, outline: fits ? draft.outline : new Outline(detail) };
+    return { item, picture, detail, outline: fits ? draft.outline : outline };
   }
 
   /** Keep changes for when the person comes back to this photograph. */
@@ -102,7 +102,9 @@ export class Queue {
       await this.saving.get(item);
       const detail = ask(`outlines/${item.id}`).then((response) => response.json());
       const found = await Promise.all([fetchPicture(item), detail]);
-      return { picture: found[0], detail: found[1] };
+      const outline = new Outline(found[1]);
+      outline.draw();
+      return { picture: found[0], detail: found[1], outline };
     };
     if (!this.#loaded.has(item)) this.#loaded.set(item, both());
     return this.#loaded.get(item);
