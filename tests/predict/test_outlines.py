@@ -12,7 +12,7 @@ from PIL import Image, PngImagePlugin
 
 from lesionseg.data.decode import rle_png
 from lesionseg.data.decode.rle import RLE
-from lesionseg.data.predicted.stamp import MARK, stamped_png, status_of
+from lesionseg.data.predicted.stamp import MARK, read_outline, stamped_png, status_of
 from lesionseg.inference.postprocess import confidence, logit, to_outline
 from tests.predict.support import edited, released_png
 
@@ -46,6 +46,7 @@ def test_a_png_holds_exactly_its_mask(blocks, stretch):
     assert zlib.decompress(stream) == deflate.zlib_decompress(stream, len(rows)) == rows
     picture = Image.open(io.BytesIO(stamped_png(RLE.of(mask))))
     assert picture.mode == "L" and np.array_equal(picture, 255 * mask)
+    assert read_outline(stamped_png(RLE.of(mask)), "a").hash == RLE.of(mask).hash
 
 
 def test_confidence_follows_how_sure_the_network_is_with_a_lesion_or_without():

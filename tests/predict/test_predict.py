@@ -93,7 +93,7 @@ def test_lesions_are_measured_in_millimetres_and_keep_their_scale(model, tmp_pat
     assert float(rows[0]["longest_diameter"]) == pytest.approx(longest, abs=1e-4)
 
 
-@pytest.mark.parametrize("mask", ["{}_mask.png", "{}.png", "Umrisse/{}.bmp"])
+@pytest.mark.parametrize("mask", ["{}_mask.png", "{}.png", "Umrisse/{}.bmp", "x{}.jpg"])
 def test_masks_among_the_photographs_are_passed_over(model, tmp_path, mask):
     write_pairs(tmp_path / "in", 2, "{}.jpg", mask)
     batch = model.predict_files(tmp_path / "in", tmp_path / "out")

@@ -12,6 +12,7 @@ from PIL import Image
 
 from lesionseg.data import names
 from lesionseg.data.decode.images import Size, read_photograph, require_readable
+from lesionseg.data.decode.masks import is_drawing
 from lesionseg.data.predicted.records import MASK, OVERLAY
 from lesionseg.data.predicted.stamp import is_overlay
 from lesionseg.errors import UserError
@@ -35,7 +36,7 @@ class Inputs:
 
     def is_mask(self, path: Path, picture: Image.Image) -> bool:
         """Most masks are known only by their content, once they have been decoded."""
-        return path not in self.named and picture.getcolors(4) is not None
+        return path not in self.named and is_drawing(picture)
 
 
 def find_inputs(given: Sequence[Path], size: Size, problems: list[str]) -> Inputs:

@@ -41,7 +41,7 @@ class Start:
         """A mask has no logits, so its field is the distance from its edge."""
         inside = saved.resized(grid_for(size))
         inward, outward = (
-            cv2.distanceTransform(side.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+            cv2.distanceTransform(side.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
             for side in (inside, ~inside)
         )
         distance = np.where(inside, inward - 0.5, 0.5 - outward).clip(-_GRID_SIDE, _GRID_SIDE)

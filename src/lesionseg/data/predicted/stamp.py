@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Literal
 
@@ -57,8 +58,7 @@ def read_stamp(content: bytes) -> Stamp | None:
 def status_of(content: bytes) -> Status | None:
     """What a mask's file says of itself. None is for one that did not begin as our prediction."""
     if stamp := read_stamp(content):
-        rest = content[content.find(b"IDAT") - 4 :]
-        same = checksum(rest) == stamp.pixels or hash_of(content) == stamp.outline
+        same = _intact_pixels(content) or hash_of(content) == stamp.outline
         return stamp.status if same else "corrected"
     if content.startswith(rle_png.SIGNATURE) and _MARKED in content:
         return "predicted" if _is_as_released(content) else "corrected"
@@ -72,7 +72,10 @@ def is_overlay(content: bytes) -> bool:
 
 def read_outline(content: bytes, name: str) -> RLE:
     """A mask that began as ours, so that its lesion is bright on black, in any editor's paint."""
-    with in_flight(content, name):
+    with in_flight(content, name) as size:
+        if chunks := _intact_pixels(content):
+            with suppress(deflate.DeflateError):
+                return rle_png.outline_of(chunks, size)
         image, _ = open_upright(content, name)
         if image.mode in ("1", "L") or image.mode.startswith(("I", "F")):
             levels = np.asarray(image)
@@ -88,6 +91,12 @@ def hash_of(content: bytes) -> str | None:
         return read_outline(content, "the mask").hash
     except UserError:
         return None
+
+
+def _intact_pixels(content: bytes) -> bytes:
+    """The end of a file, if it is just as we wrote it."""
+    stamp, rest = read_stamp(content), content[content.find(b"IDAT") - 4 :]
+    return rest if stamp and stamp.pixels == checksum(rest) else b""
 
 
 def _is_as_released(content: bytes) -> bool:

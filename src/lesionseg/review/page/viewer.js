@@ -10,6 +10,7 @@ export class Viewer {
   hidden = false;
   panning = false;
   #canvas; #events; #tint = document.createElement("canvas"); #tinted;
+  #backdrop = document.createElement("canvas"); #backdropKey = [];
   #zoom = 1; #centre = { x: 0.5, y: 0.5 }; #pointer; #drag; #nudged = 0; #frame;
 
   /** `events` has changed(), zoomed() and say(text). */
@@ -169,22 +170,23 @@ export class Viewer {
 
   #draw() {
     const canvas = this.#canvas, pen = canvas.getContext("2d"), ratio = devicePixelRatio;
-    canvas.width = Math.round(canvas.clientWidth * ratio); // this clears it
-    canvas.height = Math.round(canvas.clientHeight * ratio);
+    const size = { width: Math.round(canvas.clientWidth * ratio), height: Math.round(canvas.clientHeight * ratio) };
+    if (canvas.width !== size.width || canvas.height !== size.height) Object.assign(canvas, size);
+    pen.resetTransform();
+    pen.clearRect(0, 0, size.width, size.height);
     canvas.style.cursor = this.panning ? "grab" : this.tool === "adjust" ? "nesw-resize" : "crosshair";
     if (!this.outline) return;
-    const { x, y, scale } = this.#view(), { width, height } = this.outline;
+    const { x, y, scale } = this.#view(), place = [ratio * scale, 0, 0, ratio * scale, ratio * x, ratio * y];
     const outlined = (path, thickness, colour) => {
       for (const [extra, style] of [[2, "#000a"], [0, colour]]) {
         Object.assign(pen, { lineWidth: (thickness + extra) / scale, strokeStyle: style });
         pen.stroke(path);
       }
     };
-    pen.setTransform(ratio * scale, 0, 0, ratio * scale, ratio * x, ratio * y);
-    Object.assign(pen, { imageSmoothingQuality: "medium", lineCap: "round" });
-    pen.drawImage(this.picture, 0, 0, width, height);
+    pen.drawImage(this.#backdropAt(place, size), 0, 0);
+    pen.setTransform(...place);
+    pen.lineCap = "round";
     if (!this.hidden) {
-      pen.imageSmoothingQuality = "low";
       pen.drawImage(this.#tintOf(this.outline.draw()), 0, 0);
       outlined(this.outline.draw().path, 2, LINE);
     }
@@ -193,6 +195,19 @@ export class Viewer {
       circle.arc(centre.x, centre.y, this.brush / scale, 0, 2 * Math.PI);
       outlined(circle, 1, "#fff");
     }
+  }
+
+  /** Scaling the photograph is the slowest part of a frame, and most frames can do without. */
+  #backdropAt(place, size) {
+    const key = [this.picture, ...place, size.width, size.height];
+    if (key.some((part, at) => part !== this.#backdropKey[at])) {
+      const pen = Object.assign(this.#backdrop, size).getContext("2d");
+      pen.setTransform(...place);
+      pen.imageSmoothingQuality = "medium";
+      pen.drawImage(this.picture, 0, 0, this.outline.width, this.outline.height);
+      this.#backdropKey = key;
+    }
+    return this.#backdrop;
   }
 
   #tintOf(shape) {
