@@ -8,7 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lesionseg.data.datasets.dataset import USUAL_SHARES
-from lesionseg.data.division import Rules, divide
+from lesionseg.data.division import Rules, divide, explain
+from lesionseg.data.groups import Stated
+from lesionseg.data.pairs import Pair
 from lesionseg.data.splits import Member
 from lesionseg.data.store import Store
 from lesionseg.errors import UserError
@@ -139,6 +141,19 @@ def test_too_few_groups_give_fewer_folds_unless_a_number_was_asked_for():
     assert divide(members(4), [], AUTOMATIC).folds == 3
     with pytest.raises(UserError, match=r"data\.folds: 5 folds.*there are 3"):
         divide(members(4), [], replace(RULES, folds=5))
+
+
+def test_the_origin_of_groups_and_splits_is_explained(study):
+    images = [replace(image, group=f"p{n // 2}") for n, image in enumerate(members(12))]
+    images[:2] = stating(images[:2], ["test"] * 2)
+    divide(images[:10], [], AUTOMATIC, study)
+    pairs = [Pair(image.id, None, None, image.given, image.group) for image in images]
+    stated = Stated(pairs, set(), ["the column 'MRN'"], ["test.txt"])
+    assert explain(stated, divide(images, [], AUTOMATIC, study), AUTOMATIC).splitlines() == [
+        "Groups: 6, from the column 'MRN'.",
+        "Splits: 2 from test.txt, 8 remembered in splits/seed-0.json, 2 drawn with seed 0.",
+        "Folds: 5, of the 10 training and validation images.",
+    ]
 
 
 def test_ten_pairs_are_prepared_with_folds(tmp_path):

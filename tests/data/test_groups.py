@@ -77,7 +77,7 @@ def test_an_unclear_column_is_asked_about_and_settled():
     with pytest.raises(UserError, match=r"'kuka' of metadata.csv.*data.columns: {group: kuka}"):
         read(files=files)
     assert read(files=files, columns={"group": "kuka"}) == (PEOPLE, NONE)
-    assert read(files=files, columns={"group": None}) == (NONE, NONE)
+    assert read(files=files, columns={"group": "none"}) == (NONE, NONE)
     with pytest.raises(UserError, match="Did you mean 'kuka'"):
         read(files=files, columns={"group": "kuak"})
 
@@ -87,7 +87,7 @@ def test_a_column_that_could_be_a_split_is_asked_about(column):
     files = metadata(patient=PEOPLE, **column)
     with pytest.raises(UserError, match="could be a split"):
         read(files=files)
-    assert read(files=files, columns={"split": None}) == read(files=files, split="random")
+    assert read(files=files, columns={"split": "none"}) == read(files=files, split="random")
 
 
 def test_a_flag_picks_out_the_test_images():

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from lesionseg.data import memory
+from lesionseg.data.groups import Stated
 from lesionseg.data.reading import Labelled
 from lesionseg.data.splits import Member, assign, families, hold_out, lot
 from lesionseg.errors import UserError
@@ -74,6 +75,33 @@ def divide(
     return Division(splits, fold, len(set(fold) - {None}), remembered)
 
 
+def explain(stated: Stated, division: Division, rules: Rules) -> str:
+    """How many groups there are, and where they and the splits came from."""
+    groups = Counter(pair.group for pair in stated.pairs)
+    alone = groups.pop(None, 0)
+    if groups:
+        lines = [f"Groups: {len(groups)}, from {' and '.join(stated.groups_from)}."]
+        lines[0] += f" {alone} of the images are in none." if alone else ""
+    else:
+        lines = [f"Groups: 0. No patients are named, so each of the {alone} images stands alone."]
+
+    given = [] if rules.resplit else [pair.split for pair in stated.pairs if pair.split]
+    origins = {
+        f"from {' and '.join(stated.splits_from)}": len(given),
+        f"remembered in splits/seed-{rules.seed}.json": division.remembered,
+        f"drawn with seed {rules.seed}": len(stated.pairs) - len(given) - division.remembered,
+    }
+    lines.append(f"Splits: {', '.join(f'{n} {origin}' for origin, n in origins.items() if n)}.")
+    if "train" in given and "val" not in given:
+        lines[-1] += f" Validation images were drawn from training with seed {rules.seed}."
+    if "test" not in division.splits:
+        lines[-1] += " There is no test split."
+    if division.folds:
+        pooled = sum(fold is not None for fold in division.fold)
+        lines.append(f"Folds: {division.folds}, of the {pooled} training and validation images.")
+    return "\n".join(lines)
+
+
 def _unsplit(members: Sequence[Member]) -> list[Member]:
     return [replace(member, given=None) for member in members]
 
@@ -90,7 +118,10 @@ def _assign_and_remember(
             splits = assign(members, duplicates, rules.shares, rules.seed)
         except UserError as error:
             if any(member.remembered for member in members):
-                raise UserError(f"{error}\nTo draw all the splits afresh, delete {file}.") from None
+                raise UserError(
+                    f"{error}\nTo draw all the splits afresh, delete {file}. If these groups are "
+                    "not patients, set `data.columns: {group: none}`."
+                ) from None
             raise
         if "val" not in splits:  # the remembered validation images have all gone
             splits = hold_out(members, duplicates, splits, rules.shares["val"], rules.seed)

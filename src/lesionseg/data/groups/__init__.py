@@ -76,9 +76,8 @@ def with_stated(
 
 def _chosen(role: DatasetRole, kind: str, clues: list[Clue]) -> list[Clue] | None:
     """What data.columns names, or None if it leaves this kind to the files."""
-    if kind not in role.config.columns:
+    if not (name := role.config.columns.get(kind)):
         return None
-    name = role.config.columns[kind] or "none"
     if kind == "group" and joined(name) in ("folder", "folders"):
         is_heading = any(clue.name == name and clue.says is not Says.SPLIT for clue in clues)
         name = name if is_heading else "folder 1"
@@ -86,7 +85,7 @@ def _chosen(role: DatasetRole, kind: str, clues: list[Clue]) -> list[Clue] | Non
     named = named or [clue for clue in clues if joined(clue.name) == joined(name)]
     if not named and name.lower() != "none":
         mistake = unknown("column", name, dict.fromkeys(clue.name for clue in clues))
-        raise UserError(f"{role.key}.columns.{kind}: {mistake} With null, there is no {kind}.")
+        raise UserError(f"{role.key}.columns.{kind}: {mistake} With none, there is no {kind}.")
     return sorted(named, key=lambda clue: (clue.says is Says.SPLIT) != (kind == "split"))[:1]
 
 
@@ -185,11 +184,11 @@ def _questions(
     splits: Values,
     tables: Tables,
 ) -> list[str]:
-    settled = role.config.columns
+    settled = [kind for kind, name in role.config.columns.items() if name]
     asks_group = "group" not in settled and not any(c.says is Says.PATIENT for c in for_groups)
     asks_split = "split" not in settled and not role.is_resplit and not all(splits)
     questions = [
-        f"{statement}, or set `{role.key}.columns: {{{kind}: null}}` if it has no {kind}s to give."
+        f"{statement}, or set `{role.key}.columns: {{{kind}: none}}` if it has no {kind}s to give."
         for kind, asks in (("group", asks_group and not for_groups), ("split", asks_split))
         for statement in tables.unplaced[kind]
         if asks
@@ -203,7 +202,7 @@ def _questions(
             kinds.append("split")
         if kinds:
             answers = [f"`{role.key}.columns: {{{kind}: {clue.name}}}`" for kind in kinds]
-            neither = ", ".join(f"{kind}: null" for kind in kinds)
+            neither = ", ".join(f"{kind}: none" for kind in kinds)
             meanings = {"group": "say which patient an image is of", "split": "be a split"}
             questions.append(
                 f"{clue.origin} ({clue.examples()}) could "
