@@ -70,7 +70,7 @@ def _splits(plan: Plan, folders: Folders, _: Layout) -> tuple[Rows, str]:
         if splits := read_splits(plan, folders, dataset):
             counts = {column: splits.counts.get(split, 0) for column, split in _SPLITS.items()}
             texts = {key: str(n) for key, n in (counts | {"Total": sum(counts.values())}).items()}
-            notes.append(f"{title}: {plan.described(dataset, splits.description)}.")
+            notes.append(f"The {title} row counts {plan.described(dataset, splits.description)}.")
         elif not plan.data(dataset):
             notes.append(plan.how_to_get(dataset))
         rows[dataset] = {
@@ -92,13 +92,13 @@ def _scores(plan: Plan, folders: Folders, layout: Layout) -> tuple[Rows, str]:
     metrics = cells.TWO_METRICS if layout.overlap_only else cells.FIVE_METRICS
     rows = {e.key: cells.label_cells(e, layout.label) for e in experiments}
     results = {e.key: found for e in experiments if (found := result_of(plan, folders, e))}
-    caption = cells.data_sentence(plan, experiments, next(iter(results.values()), None))
     if layout.with_threshold:
         otsu = {"Network": Cell("Otsu's threshold", "no training"), "Rates": Cell()}
         rows = {THRESHOLD: otsu} | rows
         if found := threshold_result(plan, folders, layout.dataset):
             results[THRESHOLD] = found
 
+    caption = cells.data_sentence(plan, experiments, next(iter(results.values()), None))
     comparisons = _compare(results, layout.reference)
     for key, row in rows.items():
         if result := results.get(key):
