@@ -122,6 +122,14 @@ def load_params(values: Any, study: Study, where: object) -> Params:
     leads = {"train": {"start_from": train["start_from"]}, "tracking": values.get("tracking")}
     way = validated(Params, leads, where)
     parent = open_model(str(way.train.start_from), study, way.tracking).manifest
+    # A bundle may come from anyone, so it cannot choose code to run.
+    if parent.model.name.endswith(".py") and not _with_defaults(values.get("model"), {}).get(
+        "name"
+    ):
+        raise UserError(
+            f"{where}: train.start_from was built by the file {parent.model.name}. Set model.name "
+            "to your copy of that file."
+        )
     model = _with_defaults(values.get("model"), {"name": parent.model.name})
     if Path(str(model["name"])).name != Path(parent.model.name).name:
         raise UserError(

@@ -12,6 +12,7 @@ from lesionseg.inference.bundle import Bundle
 from lesionseg.inference.predictor import Predictor
 from lesionseg.inference.scoring import score_logits
 from lesionseg.models import segmenter
+from lesionseg.steps.open_model import STARTER
 from lesionseg.steps.train import train
 from lesionseg.study import Study
 from lesionseg.training.batches import Batches
@@ -43,7 +44,7 @@ def study(tmp_path_factory):
     write_pairs(folder / "new", 24, f"images/{NAME}_{{}}.jpg", f"masks/{NAME}_{{}}.png", first=100)
     train = {"start_from": folder / "parent", "min_epoch_size": 32, "learning_rate": 0.03}
     data = {"name": "custom", "source": "new", "folds": 3}
-    write_params(folder, data=data, train=train)
+    write_params(folder, data=data, model={"name": "net.py"}, train=train)
     run_steps(folder, *STEPS)
     return folder
 
@@ -54,11 +55,18 @@ def params(study, monkeypatch):
     return read_params(study / "params.yaml")
 
 
-def test_the_child_takes_its_network_and_size_from_the_parent(study):
+def test_the_child_takes_its_size_from_the_parent(study):
     child, parent = Bundle.open(study / "outputs/export"), Bundle.open(study / "parent")
     assert (child.manifest.model.name, child.size) == ("net.py", (64, 96))
     assert child.manifest.training.train.recipe == "fine-tune"
     assert [data.images for data in child.lineage] == [20, parent.manifest.training.data.images]
+
+
+def test_a_child_of_the_starter_needs_no_other_setting(tmp_path):
+    write_params(tmp_path, train={"start_from": "starter"})
+    params = read_params(tmp_path / "params.yaml")
+    assert (params.model.name, params.train.recipe) == ("atto-fpn", "fine-tune")
+    assert params.train.size == Bundle.open(STARTER).size
 
 
 def test_another_network_than_the_parents_is_refused_before_any_work(study, tmp_path):
