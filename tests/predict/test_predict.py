@@ -40,10 +40,11 @@ def test_predict_scores_what_evaluate_reported(finished, tmp_path):
 def test_bad_files_are_listed_and_the_rest_are_written(tmp_path):
     write_pairs(tmp_path / "in", 2, "site{}/lesion.jpg", "site{}/lesion_segmentation.png")
     (tmp_path / "in/broken.jpg").write_text("no picture")
+    write_pair(tmp_path / "in", 2, f"{'long' * 62}.jpg", ".mask.png")
     (tmp_path / "in/link.jpg").symlink_to("nowhere")
     with pytest.raises(UserError) as error:
         lesionseg(tmp_path, "predict", "starter", "in", "absent.jpg", "--out", "out")
-    assert all(name in str(error.value) for name in ("absent.jpg", "broken.jpg", "link.jpg"))
+    assert all(f"{name}.jpg" in str(error.value) for name in ("absent", "broken", "link", "long"))
     for number in range(2):
         mask = Image.open(tmp_path / f"out/site{number}/lesion_segmentation.png")
         assert mask.size == generated(number)[0].size
@@ -104,6 +105,22 @@ def test_masks_among_the_photographs_are_passed_over(model, tmp_path, mask):
 def test_a_roboflow_export_gives_a_mask_for_each_photograph(model, real_data, tmp_path):
     batch = model.predict_files(real_data / "inputs/datasets/roboflow-predict/source", tmp_path)
     assert (batch.written, batch.passed_over, len(visible(tmp_path))) == (6, 6, 6)
+
+
+def test_polygons_name_their_photographs_and_are_kept_once_edited(model, tmp_path):
+    for number, name in enumerate(["in/coco.jpg", "in/arm/a.jpg"]):
+        write_pair(tmp_path, number, name, ".mask.png")
+    out = tmp_path / "out"
+    model.predict_files(tmp_path / "in", out, coco=True, labelme=True)
+    coco, labelme = read_json(out / "coco.json"), read_json(out / "arm/a.json")
+    assert [image["file_name"] for image in coco["images"]] == ["arm/a.jpg", "coco.jpg"]
+    area = sum(mask_at(mask).sum() for mask in out.rglob("*.png"))
+    assert sum(shape["area"] for shape in coco["annotations"]) == area
+    assert (out / "arm" / labelme["imagePath"]).samefile(tmp_path / "in/arm/a.jpg")
+
+    (out / "arm/a.json").write_text(work := json.dumps(labelme | {"shapes": []}))
+    assert model.predict_files(tmp_path / "in", out, margin=1).edited == [out / "arm/a.json"]
+    assert (out / "arm/a.json").read_text() == work and read_json(out / "coco.json") != coco
 
 
 def test_equal_stems_get_masks_of_their_own(model, tmp_path):

@@ -88,6 +88,9 @@ def predict(predictor: Predictor, given: Sequence[Path], out: Path, options: Opt
     """A file that cannot be read does not stop the others."""
     batch, folder, bundle = Batch(), Folder(out), predictor.bundle
     inputs = find_inputs(given, bundle.size, batch.problems)
+    for image, stem in inputs.stems.items():
+        if options.labelme and stem + LABELME == COCO:
+            inputs.stems[image] += image.suffix
     derived = Derived(folder, options.wanted)
     claims = _check_outputs(folder, inputs.stems, options.wanted)
     cut, measured = logit(bundle.manifest.threshold) - options.margin, derived.keeps(LESIONS)

@@ -75,7 +75,8 @@ class Claims:
         )
         yield own
         above = here.parents[min(own.count("/"), len(here.parents) - 1)].name
-        for number in count(1 if above and not names.is_litter(above) else 2):
+        usable = above and not names.is_litter(above) and not (self._folder.path / above).is_file()
+        for number in count(1 if usable else 2):
             stem = f"{above}/{own}" if number == 1 else f"{own}-{number}"
             if names.fold(stem) not in self._planned:
                 yield stem

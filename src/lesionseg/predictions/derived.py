@@ -58,6 +58,8 @@ class Derived:
         self._traced: dict[tuple[str, Status], Traced] = {}
 
     def keeps(self, kind: str, stem: str = "") -> bool:
+        if stem and stem + kind == COCO:  # the LabelMe file of coco.jpg
+            return False
         return kind in self._wanted or self._folder.has(stem + kind)
 
     def write_each(self, stem: str, entry: Entry, outline: RLE, drawn: bytes | None = None) -> None:

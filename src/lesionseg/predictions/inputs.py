@@ -18,6 +18,7 @@ from lesionseg.data.predicted.stamp import is_overlay
 from lesionseg.errors import UserError
 
 _MASK_WORD = re.compile(r"[ _.-](mask|segmentation|seg|gt)$")
+_LONGEST_STEM = 225  # bytes. File systems allow 255, and a mask adds to it as it is written.
 
 
 def read_image(path: Path) -> bytes:
@@ -63,7 +64,11 @@ def find_inputs(given: Sequence[Path], size: Size, problems: list[str]) -> Input
                 if inputs.is_mask(path, read_photograph(read_image(path), str(path), size)[0]):
                     del below[path]
                     inputs.passed_over += 1
-    inputs.stems = name_outputs(below)
+    for path, stem in name_outputs(below).items():
+        if len(os.fsencode(os.path.basename(stem))) > _LONGEST_STEM:
+            problems.append(f"{path}: its name is too long for a mask to share. Shorten it.")
+        else:
+            inputs.stems[path] = stem
     return inputs
 
 
