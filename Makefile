@@ -17,7 +17,7 @@ demo: .venv/installed
 	@echo "  outputs/evaluate/metrics.json   the scores"
 	@echo "  outputs/evaluate/overlays/      typical and worst outlines"
 	@echo "  outputs/export/                 the model bundle"
-	@echo "  MLFLOW_DISABLE_TELEMETRY=true .venv/bin/mlflow ui --backend-store-uri sqlite:///.lesionseg/mlflow.db"
+	@echo "  .venv/bin/lesionseg ui          the runs and the registry, in MLflow"
 	@echo "For real data, see 'Train on real images' in README.md."
 
 test: .venv/installed-dev

@@ -13,7 +13,7 @@ from pathlib import Path
 from timing import LESIONSEG, timed, timed_by_stage
 
 from lesionseg.config import read_yaml
-from lesionseg.data.datasets.catalogue import ISIC_PARTS
+from lesionseg.data.datasets import DATASETS
 from lesionseg.kubeflow.job import merged
 
 STEPS = ("download", "prepare", "train", "evaluate", "export", "register")
@@ -22,7 +22,7 @@ HERE = Path(__file__).resolve().parent
 
 def link_photos(data, photos, stride):
     source, pairs = data / "isic2017-small", 0
-    for part in ISIC_PARTS["isic2017"]:
+    for part in DATASETS["isic2017"].parts:
         for kind, folder in (("images", part.images), ("masks", part.masks)):
             (photos / part.split / kind).mkdir(parents=True)
             files = sorted((source / folder).iterdir())[::stride]

@@ -76,6 +76,7 @@ def experiments(tmp_path_factory):
     said["applied"] = [
         read_json(study / f"outputs/{name}.json") for name in ("register/receipt", "export/bundle")
     ]
+    lesionseg(study, "promote", "--force", "It is only a test.")
     said["after apply"] = shell(study, "dvc", "repro")
     shell(study, "git", "add", "--all")
     shell(study, "git", "commit", "--message", "First model")
@@ -103,9 +104,10 @@ def test_the_table_of_experiments_fits_a_wide_terminal(experiments):
 
 
 def test_apply_brings_back_that_experiments_bundle_and_receipt(experiments):
-    _, said = experiments
+    study, said = experiments
     receipt, bundle = said["applied"]
     assert receipt == said["receipt"] and receipt["bundle_hash"] == bundle["hash"]
+    assert registry(study).get_model_version_by_alias("lesionseg", "champion").version == 1
     assert ran(said["after apply"])[0] == "evaluate"  # to draw its pictures again
 
 

@@ -19,5 +19,4 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      - run: sudo apt-get update && sudo apt-get install --yes libarchive13t64
       - run: .ci/run

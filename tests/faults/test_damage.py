@@ -108,14 +108,14 @@ def test_a_bundle_never_runs_the_network_file_that_it_names(study):
     (study / "net.py").write_text("open('ran', 'w')")
     lesionseg(study, "predict", "outputs/export", "photos/images/0.jpg", "--out", "masks")
     write_params(study, train=SETTINGS["train"] | {"start_from": "outputs/export"})
-    with pytest.raises(UserError, match="Make the `model` section match"):
+    with pytest.raises(UserError, match="model.name"):
         lesionseg(study, "train")
     assert not (study / "ran").exists()
 
 
 @pytest.mark.parametrize(
     ("pretrained", "cause"),
-    [("absent.safetensors", "neither a file nor"), ("s3://weights/a", "Could not connect")],
+    [("absent.safetensors", "neither a file nor"), ("s3://weights/a", "could not be reached")],
 )
 def test_missing_pretrained_weights_are_never_a_random_start(
     whole, study, monkeypatch, pretrained, cause
@@ -181,7 +181,7 @@ def test_file_names_stay_text_in_every_table(tmp_path):
     photographs = [f"photos/{stem}.jpg" for stem in stems]
     lesionseg(tmp_path, "predict", "outputs/export", *photographs, "--out", "found", "--csv")
     tables = {path.name: read_csv(path) for path in tmp_path.rglob("*.csv")}
-    for name in ("manifest.csv", "per_image.csv", "validation.csv"):
+    for name in ("manifest.csv", "per_image.csv"):
         assert tables[name] and {row["id"] for row in tables[name]} <= {f"'{s}" for s in stems}
     masks = {row["mask"] for row in tables["predictions.csv"]}
     assert masks == {f"'{stem}_segmentation.png" for stem in stems}

@@ -5,25 +5,26 @@ import shutil
 import signal
 
 import pytest
-from mlflow import MlflowClient
 
 from lesionseg.api import Model
 from lesionseg.errors import UserError
 from lesionseg.system.files import exclusive
 from tests.faults.support import SETTINGS, STEPS, run, start
 from tests.support import files_below, lesionseg, read_json, write_params
+from tests.tracking.support import client_of
 
 
 def result(study, step):
     """What must be the same after a fault as without one."""
     if step == "register":
-        receipt = read_json(study / "outputs/register/receipt.json")
-        client = MlflowClient(receipt["registry"], receipt["registry"])
+        assert read_json(study / "outputs/register/receipt.json")["version"] == 1
+        client = client_of(study)
         (version,) = client.search_model_versions()
         model = Model("models:/lesionseg@challenger", params=study / "params.yaml")
         epochs = client.get_metric_history(version.run_id, "train_loss")
         return model.bundle.hash, [point.step for point in epochs]
     files = files_below(study / STEPS[step])
+    files.pop("summary.json", None)  # DVC's extract of the scores, which follows the step
     if step == "train":  # the record holds the time taken
         files["record.json"] = read_json(study / "outputs/train/record.json")["weights_hash"]
     return files

@@ -19,8 +19,8 @@ from lesionseg.system.process import collect_garbage_less
 
 # A command that is not named here comes last.
 _SECTIONS = {
-    "Use a model": ("predict", "review", "assess", "score", "serve"),
-    "Work in a study": ("init", "promote", "rollback", "upgrade", "models"),
+    "Use a model": ("predict", "review", "assess", "score"),
+    "Work in a study": ("init", "promote", "rollback", "ui", "upgrade", "models"),
     "The steps that `dvc repro` runs": ("fingerprint", *STEPS),
 }
 

@@ -23,3 +23,11 @@ def init(
     from lesionseg.commands.init import init
 
     init(folder, data)
+
+
+@app.command()
+def upgrade() -> None:
+    """Bring a study from an earlier release up to date, keeping its settings."""
+    from lesionseg.commands.upgrade import upgrade
+
+    upgrade(Path.cwd())

@@ -6,6 +6,7 @@ from pathlib import Path
 import typer
 
 from lesionseg.cli.options import PARAMS, Input, Out, ParamsFile, open_study
+from lesionseg.errors import UserError
 from lesionseg.steps.dvc_stages import FINGERPRINTS
 from lesionseg.steps.pipeline import STEPS, Folders, Step
 
@@ -15,9 +16,11 @@ app = typer.Typer()
 @app.command()
 def fingerprint(params_file: ParamsFile = PARAMS) -> None:
     """Check params.yaml, and note for DVC what each step depends on."""
-    from lesionseg.commands.study_files import restore_anchors
+    from lesionseg.commands.study_files import is_outdated, restore_anchors
     from lesionseg.steps.fingerprint import fingerprint
 
+    if is_outdated(Path()):
+        raise UserError("An earlier release made this study. Run `lesionseg upgrade` first.")
     restore_anchors(Path())
     fingerprint(*open_study(params_file), FINGERPRINTS)
 

@@ -4,7 +4,6 @@ import os
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from lesionseg.commands.study_files import TEMPLATE as TEMPLATE
 from lesionseg.commands.study_files import editable_yaml, git, outputs, study_files, yaml_text
 from lesionseg.config import load_params, read_params
 from lesionseg.data import names

@@ -39,6 +39,12 @@ def study_files() -> dict[str, str]:
     }
 
 
+def is_outdated(root: Path) -> bool:
+    """Whether its dvc.yaml is that of 0.1.0, under which DVC deletes whole folders."""
+    file = root / "dvc.yaml"
+    return file.is_file() and b"outputs/fingerprints/download.json" in file.read_bytes()
+
+
 def outputs(*kinds: str) -> list[str]:
     """The paths of the steps' outputs of these kinds, such as `for_git`."""
     return [

@@ -6,7 +6,6 @@ It is blind to comments, docstrings, formatting, messages, and definitions that 
 import ast
 import hashlib
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -114,7 +113,7 @@ def _split_root(root: str) -> tuple[str, str]:
 def _describe(module: str, name: str) -> tuple[str, frozenset[tuple[str, str]]]:
     """The text that stands for one name of a module, and the names that it leads to."""
     if library := _DISTRIBUTIONS.get(module):
-        return f"{library} {version(library).partition('+')[0]}", frozenset()  # CPU or CUDA
+        return f"{library} {_release(library)}", frozenset()
     if (parsed := _parse(module)) is None:
         return "", frozenset()
     if name == _EVERYTHING:
@@ -224,49 +223,9 @@ def _bindings(node: ast.Import | ast.ImportFrom) -> dict[str, str]:
     return {each.asname or top: each.name if each.asname else top for each, top in tops}
 
 
-# A pattern is many times faster than parsing, and this runs before every `dvc repro`.
-_IMPORT = re.compile(r"^ *(?:import ([\w.]+)|from ([\w.]+) import (\([^)]*\)|.*))", re.MULTILINE)
-
-
-def _source(module: str) -> str | None:
-    if module.endswith(".py"):  # a researcher's own network
-        return Path(module).read_text(encoding="utf-8")
-    return _our_source(module)
-
-
-@cache
-def _our_source(module: str) -> str | None:
-    top, *parts = module.split(".")
-    if top != "lesionseg" or not parts:
-        return None
-    path = PACKAGE.joinpath(*parts)
-    for file in (path.with_suffix(".py"), path / "__init__.py"):
-        # Listing the folder keeps `Study` from matching study.py where case is ignored.
-        if file.parent.is_dir() and file.name in {entry.name for entry in file.parent.iterdir()}:
-            return file.read_text(encoding="utf-8")
-    return None
-
-
 @cache
 def _release(distribution: str) -> str:
     return version(distribution).partition("+")[0]  # CPU and CUDA builds are one release
-
-
-def code_reached_from(*modules: str) -> dict[str, str]:
-    """The source of each of our modules that these import, and the release of each library."""
-    found: dict[str, str] = {}
-    pending, visited = set(modules), set()
-    while pending:
-        module = pending.pop()
-        visited.add(module)
-        if library := _DISTRIBUTIONS.get(module.partition(".")[0]):
-            found[library] = _release(library)
-        elif (source := _source(module)) is not None:
-            found[module] = source
-            for whole, parent, names in _IMPORT.findall(source):
-                children = {f"{parent}.{name}" for name in re.findall(r"\w+", names)}
-                pending |= {whole or parent, *children} - visited
-    return found
 
 
 @cache

@@ -84,7 +84,8 @@ evaluate: # The recipe sets these too. Both go into the bundle.
 tracking:
   uri: null # an MLflow server; null for MLFLOW_TRACKING_URI, or else .lesionseg/mlflow.db
   experiment: lesionseg
-  upload_photographs: false # whether overlays of custom data may go to a server
+  run_name: null # in place of a name made from the settings
+  upload_photographs: false # true sends overlays of your own data and of PH2 to MLflow
 
 register:
   name: lesionseg # a model trained on generated images gets "-demo" added
