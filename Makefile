@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 DATA = $(or $(LESIONSEG_TEST_DATA),$(error Set LESIONSEG_TEST_DATA, as in docs/development.md))/data
 DOCKER ?= docker
