@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from lesionseg.data.datasets import DATASETS
 from lesionseg.errors import UserError
 from lesionseg.records import Manifest, TrainingData
 from lesionseg.system.files import hash_file, hash_json, read_json, write_json
@@ -63,7 +64,7 @@ class Bundle:
     @property
     def is_generated(self) -> bool:
         """Whether it was trained on generated images."""
-        return self.manifest.training.data.name == "demo"
+        return getattr(DATASETS.get(self.manifest.training.data.name), "is_generated", False)
 
     @property
     def lineage(self) -> list[TrainingData]:
