@@ -111,7 +111,7 @@ def load(server, files, masks):
 if __name__ == "__main__":
     study, data = (Path(argument).resolve() for argument in sys.argv[1:])
     receipt = read_json(study / "outputs/register/receipt.json")
-    os.environ["MLFLOW_TRACKING_URI"] = receipt["registry"]
+    os.environ["MLFLOW_TRACKING_URI"] = receipt["registry"].replace(":///.", f":///{study}/.")
     address = f"models:/{receipt['name']}/{receipt['version']}"
     files = sorted(data.glob("isic2017-originals/*Data/*.jpg"))
     model = Model(address, params=study / "params.yaml")

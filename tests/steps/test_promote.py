@@ -1,6 +1,7 @@
 """Promotion against a real registry, with small networks that really differ."""
 
 import re
+import shutil
 
 import pytest
 from mlflow import MlflowClient
@@ -11,7 +12,8 @@ from lesionseg.errors import UserError
 from lesionseg.evaluation import promotion
 from lesionseg.evaluation.config import PromoteConfig
 from lesionseg.inference.bundle import Bundle
-from tests.support import SMALL_NETWORK, lesionseg, run_steps, write_pair, write_pairs, write_params
+from lesionseg.system.files import read_csv, write_csv, write_json
+from tests.support import SMALL_NETWORK, lesionseg, run_steps, write_pair, write_params
 from tests.tracking.support import variant
 
 GOOD = {"size": [64, 64], "epochs": 12, "learning_rate": 0.03, "augmentation": "none"}
@@ -29,7 +31,7 @@ class Lab:
         uri = f"sqlite:///{folder}/.lesionseg/mlflow.db"
         self.client = lambda: MlflowClient(uri, uri)
 
-    def make(self, name, train, training=range(16), validation=range(16, 26), out=None, **data):
+    def make(self, name, train, training=range(16), validation=range(16, 26), **data):
         """Leaves the study on this model's data, and its bundle in a folder of that name."""
         for split, numbers in (("train", training), ("val", validation), ("test", [40, 41])):
             for n in numbers:
@@ -41,7 +43,7 @@ class Lab:
         }
         self.set()
         run_steps(self.folder, "download", "prepare", "train", "evaluate")
-        lesionseg(self.folder, "export", "--out", out or name)
+        lesionseg(self.folder, "export", "--out", name)
 
     def set(self, name="lesionseg", **gate):
         self.name, gate = name, {"floor": 0.4, "min_images": 5} | gate
@@ -159,6 +161,16 @@ def test_the_workspaces_model_is_judged_and_not_the_last_to_be_registered(lab):
     lesionseg(lab.folder, "promote")
     assert lab.champion() == 1 and "gate" not in lab.tags(2)
 
+    lab.set("restored", floor=0)  # where git ignores the receipt, DVC restores the bundle alone
+    export = lab.folder / "outputs/export"
+    for name in ("good", "poor"):
+        shutil.copytree(lab.folder / name, export, dirs_exist_ok=True)
+        lesionseg(lab.folder, "register")
+    shutil.copytree(lab.folder / "good", export, dirs_exist_ok=True)
+    lesionseg(lab.folder, "promote")
+    shutil.rmtree(export)
+    assert lab.champion() == 1 and "gate" not in lab.tags(2)
+
 
 def test_a_first_champion_must_not_be_clearly_worse_than_its_parent(lab):
     good = Bundle.open(lab.folder / "good")
@@ -176,9 +188,16 @@ def test_a_first_champion_must_not_be_clearly_worse_than_its_parent(lab):
 
 def test_out_of_fold_scores_count_for_images_that_both_models_trained_on(lab):
     """The champion had 26 images, and the challenger has those and four more."""
-    for name, train, count in (("early", POOR, 26), ("later", GOOD, 30)):
-        write_pairs(lab.folder / "in/pool/train", count)
-        lab.make("pool", train, [], [], out=name, folds=2)
+    lab.make("later", GOOD | {"epochs": 6}, range(30), [], folds=2)
+    early = variant(Bundle.open(lab.folder / "later"), lab.folder / "early")
+    rows = read_csv(early.folder / "validation.csv")[:26]
+    write_csv(
+        early.folder / "validation.csv", [r | {"jaccard": float(r["jaccard"]) / 2} for r in rows]
+    )
+    seen = [{"id": r["id"], "signature": r["signature"], "split": "train"} for r in rows]
+    write_json(early.folder / "seen.json", seen)
+    Bundle.seal(early.folder, early.manifest)
+
     lab.set("folds", floor=0, min_images=30)
     lab.offer("early")
     lab.offer("later")
@@ -190,7 +209,7 @@ def test_out_of_fold_scores_count_for_images_that_both_models_trained_on(lab):
         lab.offer("early")
     assert "It is worse" in lab.tags(1)["gate_evidence"]
     card = lab.client().get_model_version("folds", "2").description
-    assert card.startswith("Out-of-fold Jaccard") and "shipped was trained on all" in card
+    assert "on 30 out-of-fold images" in card and "shipped was trained on all" in card
 
 
 def test_a_generated_model_never_displaces_a_real_one(lab):

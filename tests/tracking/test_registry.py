@@ -36,6 +36,8 @@ def study(tmp_path, finished):
 
 
 def test_a_version_and_its_run_are_rebuilt_from_the_outputs_once(bundle, study):
+    (study / "outputs/evaluate").mkdir(parents=True)
+    (study / "outputs/evaluate/record.json").write_text('{"from": "an earlier release"}')
     receipt = register(study, bundle.folder)
     assert register(study, bundle.folder) == receipt
     assert receipt["registry"] == "sqlite:///.lesionseg/mlflow.db"
@@ -120,7 +122,7 @@ def as_the_first_release_wrote_it(bundle, folder):
     return Bundle.seal(folder, named.manifest)
 
 
-def test_no_name_path_or_pixel_reaches_a_server(bundle, finished, study, monkeypatch):
+def test_no_name_path_or_pixel_reaches_a_server(bundle, finished, study, monkeypatch, capsys):
     named, home = as_the_first_release_wrote_it(bundle, study / "Surname"), study / "server"
     home.mkdir()
     shutil.copy(study / ".lesionseg/mlflow.db", home / "server.db")
@@ -134,6 +136,8 @@ def test_no_name_path_or_pixel_reaches_a_server(bundle, finished, study, monkeyp
             receipt = register(study, named.folder, "--evaluated", finished / "outputs/evaluate")
             assert (receipt["version"], receipt["registry"]) == (1, address)
         lesionseg(study, "promote")
+        lesionseg(study, "ui", "--no-browser")
+        assert f"{address}/#/experiments/1/runs?workflowType=machine_" in capsys.readouterr().out
         fetched = Model("models:/lesionseg@champion", params=study / "params.yaml")
     assert fetched.predict(photograph).png() == Model(named.folder).predict(photograph).png()
 

@@ -48,8 +48,8 @@ def clears_floor(jaccards: Sequence[float], config: PromoteConfig, folds: int = 
         mean >= config.floor,
         f"Its mean Jaccard is {mean:.4f} on {len(jaccards)} {images}. A champion needs "
         f"{config.floor:g}.",
-        "Look at the worst cases in outputs/evaluate/overlays. If this score is good enough for "
-        "your images, lower promote.floor.",
+        "Look at the worst cases in outputs/evaluate/overlays for wrong masks, or add images. "
+        "The floor is promote.floor.",
     )
 
 

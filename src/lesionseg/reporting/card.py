@@ -19,7 +19,7 @@ _ASSISTED = "model's outline"  # in a dataset's description
 def model_card(manifest: Manifest) -> str:
     validation = manifest.metrics["val"]
     network = as_markdown(without_paths(manifest.training).model.name)
-    kind = "Out-of-fold" if manifest.training.data.folds else "Validation"
+    kind = "out-of-fold" if manifest.training.data.folds else "validation"
     sections = {
         "Scores": _scores(manifest),
         "Training": _training(manifest),
@@ -28,7 +28,7 @@ def model_card(manifest: Manifest) -> str:
     }
     # MLflow's list of versions shows the first few words.
     lines = [
-        f"{kind} Jaccard {validation['jaccard']:.3f} on {validation['images']} images. "
+        f"Jaccard {validation['jaccard']:.3f} on {validation['images']} {kind} images. "
         f"This {network} model outlines skin lesions in dermoscopy images."
     ]
     for title, items in sections.items():
@@ -78,7 +78,7 @@ def _training(manifest: Manifest) -> list[str]:
     items = [
         f"It was {'fine-tuned' if training.parent else 'trained'} on {_data(data)}, at "
         f"{recipe.size[0]}x{recipe.size[1]}, with the recipe `{recipe.recipe}` for "
-        f"{recipe.epochs} epochs ({as_markdown(training.hardware)})."
+        f"{recipe.epochs} epoch{'s' * (recipe.epochs > 1)} ({as_markdown(training.hardware)})."
     ]
     if training.parent:
         earlier = ", and before that on ".join(map(_data, training.ancestors))
@@ -88,9 +88,9 @@ def _training(manifest: Manifest) -> list[str]:
         )
     if data.folds:
         items.append(
-            f"The model that is shipped was trained on all of these images. The out-of-fold scores "
-            f"come from {data.folds} other networks, each trained in the same way without the "
-            "images that it scored."
+            f"The model that is shipped was trained on all {data.images} images. The out-of-fold "
+            f"scores come from {data.folds} other networks, each trained in the same way without "
+            "the images that it scored."
         )
     else:
         items.append("The epoch with the best validation Jaccard was kept.")

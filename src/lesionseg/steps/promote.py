@@ -52,11 +52,21 @@ def in_workspace(
     """
     file = registered / RECEIPT
     receipt = Receipt.read(file, "register") if file.exists() else None
-    if version or receipt is None or receipt.name not in names:
-        return names[0], version
+    name = receipt.name if receipt and receipt.name in names else names[0]
+    if version or (receipt and receipt.name not in names):
+        return name, version
+    # DVC restores the bundle even where git ignores the receipt.
+    exported = registered.parent / "export"
+    if (receipt is None or receipt.is_export) and (exported / layout.MANIFEST).exists():
+        bundle_hash = Bundle.open(exported).hash
+    elif receipt:
+        bundle_hash = receipt.bundle_hash
+    else:
+        return name, None
     connection.require_registry()
     with connection.client() as client:
-        found = find_version(client, receipt.name, receipt.bundle_hash)
+        versions = (find_version(client, other, bundle_hash) for other in (name, *names))
+        found = next(filter(None, versions), None)
     if found is None:
         raise UserError(
             f"The model in this workspace is not in {connection.address}. Run `lesionseg "

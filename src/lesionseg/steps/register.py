@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from lesionseg.errors import UserError
 from lesionseg.inference import bundle as layout
 from lesionseg.inference.bundle import Bundle
 from lesionseg.records import EvaluationRecord
@@ -51,6 +52,7 @@ def register(
             run_id=run_id,
             bundle_hash=bundle.hash,
             registry=connection.portable_address,
+            is_export=exported.resolve() == (out.parent / "export").resolve(),
         ).write(folder / registry.RECEIPT)
         page = connection.runs_page(client.get_run(run_id).info.experiment_id)
     say(f"Version {version.version} is now models:/{name}@{CHALLENGER} in {connection.address}")
@@ -59,11 +61,12 @@ def register(
 
 def _pictures(bundle: Bundle, evaluated: Path) -> dict[Path, str]:
     """Each sheet of overlays, with the dataset that it shows."""
-    record, table = evaluated / "record.json", evaluated / "per_image.csv"
-    if not record.exists() or not table.exists():
+    try:
+        evaluation = EvaluationRecord.read(evaluated / "record.json", "evaluate")
+        rows = read_csv(evaluated / "per_image.csv")
+    except (UserError, FileNotFoundError):  # missing, or an earlier release's
         return {}
     # DVC restores the record but not the sheets or their table, which may be another experiment's.
-    evaluation, rows = EvaluationRecord.read(record, "evaluate"), read_csv(table)
     scores = [row["jaccard"] for row in rows if row["split"] == "val"]
     if scores != [row["jaccard"] for row in read_csv(bundle.file(layout.VALIDATION))]:
         return {}

@@ -33,6 +33,7 @@ class Receipt(Record):
     run_id: str
     bundle_hash: str
     registry: str
+    is_export: bool = True  # whether the bundle was the study's outputs/export
 
 
 def find_version(client: MlflowClient, name: str, bundle_hash: str) -> ModelVersion | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from mlflow import MlflowClient
-from mlflow.entities import Metric, Param, Run
+from mlflow.entities import Dataset, DatasetInput, Metric, Param, Run
 
 from lesionseg.data.datasets import DATASETS
 from lesionseg.records import Manifest, TrainingRecord
@@ -98,7 +98,10 @@ def _create_run(
     if record.git_commit:
         tags["mlflow.source.git.commit"] = record.git_commit
     name = connection.config.run_name or _distinct_name(base, settings, relatives)
-    return client.create_run(experiment, tags=tags | provenance_tags(record), run_name=name)
+    run = client.create_run(experiment, tags=tags | provenance_tags(record), run_name=name)
+    dataset = Dataset(record.data.name, record.data.hash[:8], "code", '{"tags": {}}')
+    client.log_inputs(run.info.run_id, [DatasetInput(dataset)])
+    return run
 
 
 def _distinct_name(base: str, settings: Mapping[str, str], relatives: Sequence[Run]) -> str:

@@ -30,16 +30,24 @@ def show(connection: Connection, port: int, browser: bool) -> None:
     environment = os.environ | {
         "MLFLOW_BACKEND_STORE_URI": connection.uri,  # a command line would show its password
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+        "MLFLOW_ENABLE_AI_GATEWAY": "false",
     }
+    # Its own messages include a traceback for Ctrl-C.
+    log = connection.study.state / "mlflow-ui.log"
+    log.parent.mkdir(exist_ok=True)
     command += ["--port", str(port), "--uvicorn-opts", "--log-level warning"]
-    with subprocess.Popen(command, env=environment) as server:
+    with (
+        log.open("w") as file,
+        subprocess.Popen(command, env=environment, stdout=file, stderr=file) as server,
+    ):
         try:
             while server.poll() is None and not _is_up(address):
                 time.sleep(0.2)
             if server.returncode is not None:
-                raise UserError("MLflow's server did not start. Its reason is above.")
+                raise UserError(f"MLflow's server did not start. {log} says why.")
             _open(connection.runs_page(experiment, address) or address, browser)
-            server.wait()
+            with suppress(KeyboardInterrupt):
+                server.wait()
         finally:
             server.terminate()
 
