@@ -182,8 +182,10 @@ def test_a_first_champion_must_not_be_clearly_worse_than_its_parent(lab):
     with pytest.raises(UserError, match="champion is unchanged"):
         lab.offer("harmed")
     assert re.search(r"Fail: .*It is worse.*\n.*parent itself", lab.tags(1)["gate_evidence"])
+    lab.set("child", floor=good.manifest.metrics["val"]["jaccard"] + 1e-4)
     lab.offer("unclear")
-    assert lab.champion() == 2 and "not clearly better" in lab.tags(2)["gate_evidence"]
+    assert lab.champion() == 2
+    assert re.search("under the floor.*\n.*not clearly better", lab.tags(2)["gate_evidence"])
 
 
 def test_out_of_fold_scores_count_for_images_that_both_models_trained_on(lab):
@@ -224,6 +226,15 @@ def test_a_generated_model_never_displaces_a_real_one(lab):
     with pytest.raises(UserError, match="never displaces"):
         lesionseg(lab.folder, "promote", "--name", "mixed-demo", "--version", 1, "--force", "try")
     assert lab.champion() == 2
+
+
+def test_one_hard_image_in_eight_does_not_sink_a_first_fine_tuned_model():
+    gate, unlucky = PromoteConfig(), [0.78] * 7 + [0.0]
+    assert not promotion.clears_floor(unlucky, gate).passed
+    check = promotion.clears_floor(unlucky, gate, if_in_doubt=True)
+    assert check.passed and "under the floor" in check.evidence
+    for poor in ([0.5, 0.6] * 4, [0.5]):
+        assert not promotion.clears_floor(poor, gate, if_in_doubt=True).passed
 
 
 def test_an_equal_mean_is_not_enough_when_the_images_disagree():

@@ -56,6 +56,11 @@ def test_a_version_and_its_run_are_rebuilt_from_the_outputs_once(bundle, study):
     assert [point.step for point in curve] == [1, 2]
 
 
+def test_a_receipt_never_gives_the_path_of_a_database_elsewhere(tmp_path):
+    elsewhere = TrackingConfig(uri=f"sqlite:///{tmp_path}/Surname/mlflow.db")
+    assert "Surname" not in Connection(elsewhere, Study(tmp_path / "study")).portable_address
+
+
 def test_training_reports_as_it_goes_and_keeps_a_labs_photographs_back(finished):
     client = client_of(finished)
     (run,) = client.search_runs([client.get_experiment_by_name("lesionseg").experiment_id])
@@ -74,6 +79,7 @@ def test_each_version_shows_its_own_scores_under_a_name_of_its_own(bundle, study
         register(study, variant(bundle, study / str(score), metrics=scores, **change).folder)
     live.update(training.replace(key="ablated", train=training.train.replace(dice_weight=0.125)))
     live.update(training.replace(key="other code"))
+    live.update(training.replace(key="own", model=training.model.replace(options={"depth": 2})))
 
     client = client_of(study)
     runs = [client.get_run(client.get_model_version("lesionseg", n).run_id) for n in "123"]
@@ -82,7 +88,7 @@ def test_each_version_shows_its_own_scores_under_a_name_of_its_own(bundle, study
     assert all("train_loss" in run.data.metrics for run in runs)
     base = runs[0].info.run_name
     names = {run.info.run_name for run in client.search_runs([runs[0].info.experiment_id])}
-    prefixes = ("", "threshold=0.3: ", "flips=True: ", "dice_weight=0.125: ", "#2 ")
+    prefixes = ("", "threshold=0.3: ", "flips=True: ", "dice_weight=0.125: ", "#2 ", "depth=2: ")
     assert names == {prefix + base for prefix in prefixes}
 
 
@@ -166,3 +172,18 @@ def test_the_card_of_a_fine_tuned_model(bundle):
     assert f"fine-tuned on {own.images} images" in card and "on 2150 images of ISIC-2017" in card
     assert "scores 0.8300" in card and "It is better" in card and "HD95 (pixels) 12.0" in card
     assert "flatters" in card and "<b>" not in card
+
+
+def test_the_card_opens_with_an_honest_score_and_knows_of_bare_skin(bundle):
+    manifest, summary = bundle.manifest, bundle.manifest.metrics["val"]
+    assert "trained to find a lesion" in model_card(manifest)
+    scenes = manifest.training.replace(train=manifest.training.train.replace(augmentation="scenes"))
+    card = model_card(manifest.replace(training=scenes))
+    assert "bare skin" in card and "trained to find a lesion" not in card
+
+    for honest, opening in [
+        (summary | {"images": 2, "jaccard": 0.125}, "Jaccard 0.125 on 2 validation"),
+        ({"images": 0, "data": "ours"}, "No honest score"),
+    ]:
+        metrics = {"val": summary, "val_without_leaks": honest}
+        assert model_card(manifest.replace(metrics=metrics)).startswith(opening)

@@ -3,13 +3,18 @@
 import asyncio
 import base64
 import json
+import pkgutil
 import re
+import site
 import sys
+from importlib import metadata
+from pathlib import Path
 
 import mlflow.pyfunc
 import pandas as pd
 import pytest
 import requests
+from packaging.requirements import Requirement
 from PIL import Image
 
 from lesionseg.api import Model
@@ -50,17 +55,31 @@ def test_a_loaded_model_gives_our_mask_and_leaves_the_installed_package_alone(so
     }
 
 
-WITH_ONLY_ITS_REQUIREMENTS = """
+WITHOUT_THESE_MODULES = """
 import sys
-sys.modules.update(dict.fromkeys(["lesionseg", "torch", "timm", "rich", "onnx", "onnxruntime"]))
-import mlflow.pyfunc
+sys.modules.update(dict.fromkeys(set(sys.argv[2:]) - sys.modules.keys()))
+import mlflow.pyfunc, mlflow.pyfunc.scoring_server, fastapi, uvicorn
 model = mlflow.pyfunc.load_model(sys.argv[1])
 print(*model.predict(model.input_example).columns, "openvino_telemetry" in sys.modules)
 """
 
 
-def test_the_model_loads_without_lesionseg_or_torch_and_calls_nobody(source, tmp_path):
-    output = shell(tmp_path, sys.executable, "-c", WITH_ONLY_ITS_REQUIREMENTS, source)
+def installed_with(lines):
+    """The top-level modules that pip would install for these requirements."""
+    waiting, names = list(map(Requirement, lines)), set()
+    for needed in waiting:
+        if needed.name not in names and (not needed.marker or needed.marker.evaluate()):
+            names.add(needed.name)
+            waiting += map(Requirement, metadata.requires(needed.name) or [])
+    return {file.parts[0].partition(".")[0] for name in names for file in metadata.files(name)}
+
+
+def test_the_model_loads_with_only_its_requirements_and_calls_nobody(source, tmp_path):
+    requirements = Path(mlflow.pyfunc.get_model_dependencies(source)).read_text().split()
+    installed = {module.name for module in pkgutil.iter_modules(site.getsitepackages())}
+    absent = installed - installed_with(requirements) | {"lesionseg"}
+    assert {"torch", "scipy", "rich"} <= absent
+    output = shell(tmp_path, sys.executable, "-c", WITHOUT_THESE_MODULES, source, *absent)
     assert output.splitlines()[-1] == "mask area confidence review version False"
 
 

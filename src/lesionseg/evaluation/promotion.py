@@ -4,8 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
+import numpy as np
+
 from lesionseg.evaluation.config import PromoteConfig
-from lesionseg.evaluation.statistics import paired_difference
+from lesionseg.evaluation.statistics import interval, paired_difference
 from lesionseg.records import Verification
 
 
@@ -30,7 +32,10 @@ def verified(verification: Verification | None) -> Check:
     )
 
 
-def clears_floor(jaccards: Sequence[float], config: PromoteConfig, folds: int = 0) -> Check:
+def clears_floor(
+    jaccards: Sequence[float], config: PromoteConfig, folds: int = 0, *, if_in_doubt: bool = False
+) -> Check:
+    """`if_in_doubt` passes a lower mean too, unless the images show that it is really lower."""
     if not jaccards:
         return Check(
             False,
@@ -44,10 +49,17 @@ def clears_floor(jaccards: Sequence[float], config: PromoteConfig, folds: int = 
         if folds
         else "validation images that it was not trained on"
     )
+    evidence = f"Its mean Jaccard is {mean:.4f} on {len(jaccards)} {images}."
+    high = min(interval(np.array(jaccards))[1], max(jaccards)) if if_in_doubt else mean
+    if mean < config.floor <= high:
+        return Check(
+            True,
+            f"{evidence} That is under the floor of {config.floor:g}, but not clearly: the 95% "
+            f"interval reaches {high:.4f}. Add images before you rely on it.",
+        )
     return Check(
         mean >= config.floor,
-        f"Its mean Jaccard is {mean:.4f} on {len(jaccards)} {images}. A champion needs "
-        f"{config.floor:g}.",
+        f"{evidence} A champion needs {config.floor:g}.",
         "Look at the worst cases in outputs/evaluate/overlays for wrong masks, or add images. "
         "The floor is promote.floor.",
     )
@@ -72,7 +84,7 @@ def against_parent(parent: Mapping[str, float]) -> str:
     )
 
 
-def enough_images(count: int, of: int, config: PromoteConfig) -> Check:
+def enough_images(count: int, of: int, config: PromoteConfig, folds: int = 0) -> Check:
     if count == of:
         evidence = f"All {of} of its scored images are fair to both models"
     else:
@@ -80,11 +92,15 @@ def enough_images(count: int, of: int, config: PromoteConfig) -> Check:
             f"{count} of its {of} scored images are fair to both models. One or the other was "
             f"trained on the other {of - count}, and has no honest score for them"
         )
+    advice = f"Add images that neither model has seen, until {config.min_images - count} more "
+    advice += (
+        "are outside the test split."
+        if folds
+        else "are in the validation split. Or use cross-validation (data.folds: 5), which scores "
+        "every image outside the test split."
+    )
     return Check(
-        count >= config.min_images,
-        f"{evidence}. A comparison needs {config.min_images}.",
-        f"Add at least {config.min_images - count} new images to the validation split, or use "
-        "cross-validation (data.folds: 5), which scores every image outside the test split.",
+        count >= config.min_images, f"{evidence}. A comparison needs {config.min_images}.", advice
     )
 
 

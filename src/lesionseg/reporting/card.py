@@ -17,9 +17,7 @@ _ASSISTED = "model's outline"  # in a dataset's description
 
 
 def model_card(manifest: Manifest) -> str:
-    validation = manifest.metrics["val"]
     network = as_markdown(without_paths(manifest.training).model.name)
-    kind = "out-of-fold" if manifest.training.data.folds else "validation"
     sections = {
         "Scores": _scores(manifest),
         "Training": _training(manifest),
@@ -27,17 +25,23 @@ def model_card(manifest: Manifest) -> str:
         "Licences": _licences(manifest),
     }
     # MLflow's list of versions shows the first few words.
-    lines = [
-        f"Jaccard {validation['jaccard']:.3f} on {validation['images']} {kind} images. "
-        f"This {network} model outlines skin lesions in dermoscopy images."
-    ]
+    lines = [f"{_headline(manifest)}. This {network} model outlines skin lesions in dermoscopy."]
     for title, items in sections.items():
         lines += [f"\n### {title}\n", *(f"- {item}" for item in items)]
     return "\n".join([*lines, ""])
 
 
+def _headline(manifest: Manifest) -> str:
+    honest = manifest.metrics.get("val_without_leaks", manifest.metrics["val"])
+    if not honest["images"]:
+        return "No honest score: it had met all of its validation images"
+    kind = "out-of-fold" if manifest.training.data.folds else "validation"
+    return f"Jaccard {honest['jaccard']:.3f} on {honest['images']} {kind} images"
+
+
 def _scores(manifest: Manifest) -> list[str]:
-    items = [_split(split, summary) for split, summary in manifest.metrics.items()]
+    folds = manifest.training.data.folds
+    items = [_split(split, summary, folds) for split, summary in manifest.metrics.items()]
     if parent := manifest.metrics["val"].get("parent"):
         items.append(f"**Beside its parent.** {against_parent(parent)}")
     return [
@@ -47,9 +51,9 @@ def _scores(manifest: Manifest) -> list[str]:
     ]
 
 
-def _split(split: str, summary: dict[str, Any]) -> str:
+def _split(split: str, summary: dict[str, Any], folds: int) -> str:
     name = split.removesuffix("_without_leaks")
-    title = "Out-of-fold" if summary.get("folds") else _SPLITS.get(name, as_markdown(name))
+    title = "Out-of-fold" if name == "val" and folds else _SPLITS.get(name, as_markdown(name))
     title += ", without leaks" * (name != split)
     text = f"**{title}:** {summary['images']} images of {as_markdown(summary['data'])}."
     if count := summary.get("leaked"):
@@ -80,12 +84,6 @@ def _training(manifest: Manifest) -> list[str]:
         f"{recipe.size[0]}x{recipe.size[1]}, with the recipe `{recipe.recipe}` for "
         f"{recipe.epochs} epoch{'s' * (recipe.epochs > 1)} ({as_markdown(training.hardware)})."
     ]
-    if training.parent:
-        earlier = ", and before that on ".join(map(_data, training.ancestors))
-        items.append(
-            f"Its parent, bundle `{training.parent[:12]}`, was trained on "
-            f"{earlier or 'data that this bundle does not record'}."
-        )
     if data.folds:
         items.append(
             f"The model that is shipped was trained on all {data.images} images. The out-of-fold "
@@ -93,7 +91,16 @@ def _training(manifest: Manifest) -> list[str]:
             "the images that it scored."
         )
     else:
-        items.append("The epoch with the best validation Jaccard was kept.")
+        items.append(
+            f"{manifest.metrics['val']['images']} of its images were set aside for validation, "
+            "and the epoch with the best Jaccard on them was kept."
+        )
+    if training.parent:
+        earlier = ", and before that on ".join(map(_data, training.ancestors))
+        items.append(
+            f"Its parent, bundle `{training.parent[:12]}`, was trained and validated on "
+            f"{earlier or 'data that this bundle does not record'}."
+        )
     parts = [f"{recipe.members} networks"] * (recipe.members > 1) + ["four flips"] * manifest.flips
     averaging = f" It averages {' and '.join(parts)}." if parts else ""
     return [*items, f"A pixel is lesion above a probability of {manifest.threshold}.{averaging}"]
@@ -117,7 +124,10 @@ def _limits(manifest: Manifest) -> list[str]:
         "It is research software and not a medical device. It outlines; it does not diagnose.",
         "Its scores hold for images like its data. Other cameras, clinics and skin tones are "
         "untested unless they are listed above.",
-        "It may outline something in a picture that has no lesion.",
+        "It was also trained on bare skin, so it can find no lesion. An empty outline does not "
+        "mean that the skin is healthy."
+        if getattr(manifest.training.train, "augmentation", None) == "scenes"
+        else "It was trained to find a lesion, and may outline something where there is none.",
         f"Outlines with a confidence of {review.at_or_below:.3f} or less are marked for review. "
         f"On validation that marks {review.marked} of {review.images} images, and "
         f"{review.failures_marked} of the {review.failures} failures (Jaccard under "

@@ -102,9 +102,10 @@ def promote(
     checks = _gate(config, challenger, champion, data)
     passed = all(check.passed for check in checks)
     outcome = "passed" if passed else "forced" if force else "refused"
-    against = f"the champion, version {holder}" if holder else "no champion yet"
+    verb = "was overruled for" if outcome == "forced" else outcome
+    rival = f"The champion was version {holder}" if holder else "There was no champion"
     lines = [
-        f"Version {candidate} of '{name}', against {against}: {outcome}.",
+        f"The gate {verb} version {candidate} of '{name}'. {rival}.",
         f"Data: {challenger.manifest.training.data.description}.",
         *(f"- {'Pass' if check.passed else 'Fail'}: {check.evidence}" for check in checks),
         *(f"What to do: {c.advice}" for c in checks if not c.passed and not force),
@@ -145,13 +146,17 @@ def _gate(
 ) -> list[Check]:
     manifest, rows = challenger.manifest, read_csv(challenger.file(layout.VALIDATION))
     honest = [row for row in rows if row["leaked"] == "False"]
+    folds = manifest.training.data.folds
+    parent = None if champion else manifest.metrics["val"].get("parent")
     checks = [
         promotion.verified(manifest.verification),
-        promotion.clears_floor(_jaccards(honest), config, manifest.training.data.folds),
+        # One hard image in ten can sink the mean, and the parent's score shows that it was hard.
+        promotion.clears_floor(_jaccards(honest), config, folds, if_in_doubt=bool(parent)),
     ]
-    if champion is None:
-        parent = manifest.metrics["val"].get("parent")
-        return [*checks, promotion.no_worse_than_parent(parent)] if parent else checks
+    if parent:
+        checks.append(promotion.no_worse_than_parent(parent))
+    if champion is None or not honest:
+        return checks
 
     # An out-of-fold score is honest although the champion's final weights trained on the image.
     scored = [row for row in read_csv(champion.file(layout.VALIDATION)) if row["leaked"] == "False"]
@@ -159,7 +164,7 @@ def _gate(
     theirs = {at: float(scored[other]["jaccard"]) for at, other in same.items()}
     trained_on = leaked(honest, "val", read_json(champion.file(layout.SEEN)))
     new = [at for at in range(len(honest)) if at not in theirs and at not in trained_on]
-    checks.append(promotion.enough_images(len(theirs) + len(new), len(rows), config))
+    checks.append(promotion.enough_images(len(theirs) + len(new), len(rows), config, folds))
     if not checks[-1].passed:
         return checks
     if new:

@@ -43,10 +43,12 @@ class Connection:
 
     @property
     def portable_address(self) -> str:
-        """The same from the study's folder, for files that go into git."""
-        if self.database and self.database.is_relative_to(self.study.root):
+        """The same without a local path, for files that go into git."""
+        if self.database is None:
+            return self.address
+        if self.database.is_relative_to(self.study.root):
             return SCHEME + self.database.relative_to(self.study.root).as_posix()
-        return self.address
+        return "a database outside the study"
 
     def runs_page(self, experiment: str, server: str | None = None) -> str | None:
         """None for a database. Without this query, a new browser gets MLflow's pages on traces."""

@@ -72,7 +72,7 @@ def add_version(
     scores = {
         f"{split}_jaccard": f"{summary['jaccard']:.4f}"
         for split, summary in bundle.manifest.metrics.items()
-        if split in ("val", "test") and summary["images"]
+        if split.removesuffix("_without_leaks") in ("val", "test") and summary["images"]
     }
     hashes = {_HASH_TAG: bundle.hash} | ({} if stored is bundle else {_STORED_TAG: stored.hash})
     if len(card) > _LONGEST_DESCRIPTION:
@@ -114,7 +114,7 @@ def fetch_bundle(connection: Connection, address: str) -> Bundle:
                 return _whole_bundle(folder / name, digest)
             from mlflow.artifacts import download_artifacts
 
-            with staged_folder(folder, [name]) as partial:
+            with staged_folder(folder) as partial:
                 download_artifacts(
                     f"{version.source}/{_BUNDLE}",
                     dst_path=str(partial),

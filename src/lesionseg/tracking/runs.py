@@ -106,11 +106,12 @@ def _create_run(
 
 def _distinct_name(base: str, settings: Mapping[str, str], relatives: Sequence[Run]) -> str:
     """What differs from the family's first run comes first, since MLflow cuts long names short."""
-    first = relatives[0].data.params if relatives else {}
+    first = relatives[0].data.params if relatives else settings
     changes = [
         f"{key.rpartition('.')[2]}={value}"
         for key, value in settings.items()
-        if first.get(key, value) != value
+        # A user's network has only the options that were given. Other settings may just be newer.
+        if first.get(key, None if key.startswith("model.") else value) != value
     ]
     name = f"{', '.join(changes[:_MOST_NAMED])}: {base}" if changes else base
     taken = {run.info.run_name for run in relatives}
