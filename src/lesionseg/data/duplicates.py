@@ -122,6 +122,9 @@ def _neighbours(
     keys: NDArray[np.uint32], sorted_keys: NDArray[np.uint32], orders: Positions
 ) -> Iterator[Positions]:
     """Time after time, a known image for each of ours that sorts next to it."""
+    if orders.shape[1] <= _SORTS * len(_NEIGHBOURS):  # so few that trying each is quicker
+        yield from (np.full(keys.shape[1], other) for other in range(orders.shape[1]))
+        return
     for order, sorted_key, key in zip(orders, sorted_keys, keys, strict=True):
         # Looking up in order stays in the processor's cache.
         asked, places = key.argsort(), np.empty(len(key), np.intp)
@@ -139,7 +142,8 @@ def _candidates(
     farthest = distances.max(1)
     for others in neighbours:
         distance = _distance(words, known.take(others, axis=0))
-        at = np.flatnonzero(distance < farthest)
+        if not len(at := np.flatnonzero(distance < farthest)):
+            continue
         at = at[(nearest[at] != others[at, None]).all(1)]
         slots = distances[at].argmax(1)
         nearest[at, slots], distances[at, slots] = others[at], distance[at]
@@ -169,7 +173,9 @@ def _are_copies(ours: Words, theirs: Words, others: Words) -> NDArray[np.bool_]:
 
 def connected(count: int, links: Iterable[tuple[int, int]]) -> list[list[int]]:
     """The groups into which `links` join the numbers below `count`, single ones included."""
-    import networkx  # a tenth of a second, which commands that only look for leaks do not need
+    if not (links := [(first, second) for first, second in links if first != second]):
+        return [[member] for member in range(count)]
+    import networkx  # a tenth of a second, which most runs can do without
 
     graph = networkx.empty_graph(count)
     graph.add_edges_from(links)

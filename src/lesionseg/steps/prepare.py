@@ -9,7 +9,7 @@ from typing import Any
 from lesionseg.data import duplicates
 from lesionseg.data.config import DataConfig
 from lesionseg.data.decode.images import Size
-from lesionseg.data.division import Rules, divide, images_to_test, members_of
+from lesionseg.data.division import Rules, divide, explain, images_to_test, members_of
 from lesionseg.data.listed import Listing
 from lesionseg.data.problems import FULL_LIST, FileProblems
 from lesionseg.data.reading import Labelled, read_source
@@ -93,6 +93,7 @@ def _split(
     folds = config.folds if is_own else config.folds or 0
     rules = Rules(role.shares, config.seed, role.is_resplit, config.hold_out, folds)
     division = divide(members_of(dataset), links, rules, study if is_own else None)
+    say(explain(dataset.stated, division, rules))
     for row, fold in zip(rows, division.fold, strict=True):
         if fold is not None:
             row["fold"] = fold
