@@ -156,9 +156,10 @@ def test_the_origin_of_groups_and_splits_is_explained(study):
     ]
 
 
-def test_ten_pairs_are_prepared_with_folds(tmp_path):
+def test_ten_pairs_are_prepared_with_folds(tmp_path, capsys):
     write_pairs(tmp_path / "photos", 10)
     manifest = prepared(tmp_path, folds=None)
+    assert "Groups: 0." in capsys.readouterr().err
     stores = [Store(tmp_path / "data/prepared" / split) for split in ("train", "val")]
     assert [(len(store), store.index["folds"]) for store in stores] == [(6, 5), (2, 5)]
     folds = {row["id"]: str(row["fold"]) for store in stores for row in store.rows}

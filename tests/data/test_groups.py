@@ -66,6 +66,7 @@ def test_columns_that_describe_are_no_groups_and_raise_no_question():
         age_approx=by_person(range(30, 90, 10)),
         sukupuoli=by_person("mfmfmm"),
         befund=by_person(["Melanom", "Nävus", "Nävus"] * 2),
+        class_id=by_person([1, 2, 3] * 2),
         patch_test=by_person([0, 1] * 3),
         koko=by_person([1.5, 2.25] * 3),
     )
@@ -238,6 +239,7 @@ def test_other_paths_say_nothing(layout):
         "{split}/images/{n}.jpg",
         "Bilder/{split}2017/{n}.jpg",
         "{split}set/{n}.jpg",
+        "ISIC-2017_{split}_v{visit}_Data/{n}.jpg",
         "{split}_{n}.jpg",
     ],
 )
@@ -254,6 +256,8 @@ def test_a_few_folders_of_unknown_meaning_are_asked_about():
     images = [f"{NAMES[n // 4]}/{n}.jpg" for n in range(12)]
     with pytest.raises(UserError, match=r"'anna', 'bert', 'carla'.*{group: folder 1}"):
         read(images)
+    with pytest.raises(UserError, match="could say which patient"):
+        read(paths("p{visit}/{n}.jpg"))
     assert read(images, columns={"group": "folder 1"})[0] == [n // 4 for n in range(12)]
     with pytest.raises(UserError, match="eval: a folder that names no split"):
         read([path.replace("test", "eval") for path in paths("{split}/{n}.jpg")])

@@ -46,7 +46,8 @@ def assign(
     """Each member's split. Given splits stand, but a missing `val` is taken from `train`."""
     problems = [
         f"the group '{group}' is in more than one split ({_places(given)}). Keep a group in one, "
-        "or set `data.split: random` to draw new splits."
+        "set `data.split: random` to draw new splits, or `data.columns: {group: none}` if these "
+        "are not one patient."
         for group, positions in _by_group(members).items()
         if len(given := {members[p].given: members[p].id for p in positions if members[p].given})
         > 1

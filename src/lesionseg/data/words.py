@@ -139,6 +139,6 @@ def heading_kind(heading: str) -> str | None:
             return kind
     found = words(heading)
     # A `hospital_number` or a `date_of_birth` may be all that says who the patient is.
-    if "birth" in found or (found and re.fullmatch(_ID, found[-1])):
+    if re.search(rf"birth|(?:hospital|clinic|klinik){_ID}$", joined(heading)):
         return None
     return "attribute" if any(map(ATTRIBUTE.fullmatch, found)) else None

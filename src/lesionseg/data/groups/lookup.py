@@ -85,11 +85,13 @@ class Lookup:
     def lines_of(self, text: str, file: PurePosixPath) -> list[tuple[int, str, set[int]]]:
         """Each line of a list, which may go on with the mask's path or a class."""
         lines = [(number, line.strip()) for number, line in enumerate(text.splitlines(), 1)]
-        return [
+        rows = [
             (number, line, self.find(line, file) or self.find(line.split()[0], file))
             for number, line in lines
-            if line and not line.startswith("#") and heading_kind(line) != "image"
+            if line and not line.startswith("#")
         ]
+        has_header = len(rows) > 1 and not rows[0][2] and not re.search(r"[\d.]", rows[0][1])
+        return rows[has_header:]
 
 
 def _keys(path: PurePosixPath) -> Iterator[str]:

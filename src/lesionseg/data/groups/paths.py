@@ -41,9 +41,10 @@ def path_clues(pairs: Sequence[Pair]) -> Iterator[Clue]:
     for says, kind, pattern in ((Says.PATIENT, "patient", _PATIENT), (Says.CASE, "case", _CASE)):
         numbers = [_numbered(path, pattern) for path in paths]
         labels = [number and f"{kind} {number}" for number in numbers]
-        yield Clue(f"{kind} numbers", f"the {kind} numbers in the paths", says, labels)
+        sure = says if len(set(labels) - {None}) > 2 else Says.UNCLEAR  # p1 and p2 may be parts
+        yield Clue(f"{kind} numbers", f"the {kind} numbers in the paths", sure, labels)
 
-    folders = [[level for name in path[:-1] if (level := _level(name))] for path in paths]
+    folders = [_levels(path[:-1]) for path in paths]
     scopes = [split or "" for split in splits]
     number = 0
     for depth in range(max(map(len, folders))):
@@ -100,6 +101,11 @@ def _numbered(path: tuple[str, ...], pattern: re.Pattern[str]) -> str | None:
         if found := pattern.search(" ".join(words(name))):
             return next(filter(None, found.groups()))
     return None
+
+
+@lru_cache(maxsize=4096)
+def _levels(folders: tuple[str, ...]) -> list[Level]:
+    return [level for name in folders if not split_named(name) and (level := _level(name))]
 
 
 @lru_cache(maxsize=4096)

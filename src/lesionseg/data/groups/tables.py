@@ -148,7 +148,8 @@ def _clue(column: Column, count: int, found: Tables) -> Clue:
             "as merged cells are. Fill it in on every row."
         )
     says, values = _judge(column, values)
-    origin = f"the column '{column.heading}' of {' and '.join(dict.fromkeys(column.files))}"
+    first, *more = dict.fromkeys(column.files)
+    origin = f"the column '{column.heading}' of {first}{f' and {len(more)} more' if more else ''}"
     is_flag = bool(split_named(column.heading))
     return Clue(column.heading, origin, says, values, column.lists_pairs, is_complete=is_flag)
 
