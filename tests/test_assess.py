@@ -4,7 +4,7 @@ import pytest
 
 from lesionseg.commands.score import score
 from lesionseg.errors import UserError
-from lesionseg.system.files import read_csv
+from lesionseg.system.files import read_csv, staged_folder
 from tests.support import (
     files_below,
     lesionseg,
@@ -70,6 +70,15 @@ def test_a_public_dataset_that_was_all_seen_gets_no_score(tmp_path, finished, mo
     found = read_json(tmp_path / "out/metrics.json")[model]
     assert (found["images"], found["left_out"]) == (0, 2) and "jaccard" not in found
     assert "nothing was scored" in capsys.readouterr().out
+
+
+def test_another_command_s_output_is_not_replaced(tmp_path):
+    write_pairs(tmp_path / "lab", 2)
+    with staged_folder(tmp_path / "model") as folder:
+        write_files(folder, {"model.onnx": b"weights"})
+    with pytest.raises(UserError, match="another command's results"):
+        lesionseg(tmp_path, "assess", "starter", "--data", "lab", "--out", "model")
+    assert files_below(tmp_path / "model") == {"model.onnx": b"weights"}
 
 
 @pytest.mark.parametrize(

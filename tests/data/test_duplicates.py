@@ -96,7 +96,11 @@ def test_chains_of_links_join():
 
 
 def test_changed_copies_are_found_among_all_of_isic_2017(real_data):
-    files = sorted((real_data / "data/isic2017-small").glob("*Data/*.jpg"))
+    files = [
+        file
+        for part in ("Training", "Validation", "Test_v2")
+        for file in sorted((real_data / f"data/isic2017-small/ISIC-2017_{part}_Data").glob("*.jpg"))
+    ]
     known = [identity(Image.open(file)) for file in files]
     chosen = range(0, len(files), 11)
     copies = [
@@ -107,9 +111,12 @@ def test_changed_copies_are_found_among_all_of_isic_2017(real_data):
     assert found >= set(enumerate(chosen))
     assert len(found) < len(copies) + 15  # a few originals have duplicates of their own
 
+    assert sum(len(group) > 1 for group in connected(2750, find_duplicates(known, known))) == 34
+
     # A lab's rimmed photographs are neither one another, nor any that a model has seen.
-    rimmed = [identity(in_round_field(Image.open(file))) for file in files[-200:]]
-    assert len(connected(200, find_duplicates(rimmed, rimmed))) == len(
-        connected(200, find_duplicates(known[-200:], known[-200:]))
-    )
-    assert not leaked(rimmed[-10:], "test", known[:2150])
+    for radius in (75, 96):
+        rimmed = [identity(in_round_field(Image.open(file), radius)) for file in files[-200:]]
+        groups = [g for g in connected(200, find_duplicates(rimmed, rimmed)) if len(g) > 1]
+        # These two pairs do show one lesion each.
+        assert groups in ([[120, 121]], [[81, 82], [120, 121]])
+        assert not leaked(rimmed[-10:], "test", known[:2150])

@@ -60,6 +60,25 @@ def test_columns_of_any_name_are_judged_by_their_content(heading, person, split_
     assert read(files=metadata(ids=ids, **columns)) == (PEOPLE, SPLITS)
 
 
+@pytest.mark.parametrize(
+    ("heading", "form"),
+    [
+        ("site_patient_id", "70{}"),
+        ("subject_label", "X{}"),
+        ("histo_nr", "H/{}"),
+        ("source", "P{}"),
+    ],
+)
+def test_a_describing_word_in_a_heading_does_not_hide_its_patients(heading, form):
+    assert read(files=metadata(**{heading: map(form.format, PEOPLE)}))[0] == PEOPLE
+
+
+@pytest.mark.parametrize("column", [{"group": ["control", "treated"] * 6}, {"lesion": [1, 2] * 6}])
+def test_two_values_are_not_taken_for_two_patients(column):
+    with pytest.raises(UserError, match="could say which patient"):
+        read(files=metadata(**column))
+
+
 def test_columns_that_describe_are_no_groups_and_raise_no_question():
     files = metadata(
         dx=by_person(["nv", "mel"] * 3),
@@ -67,6 +86,7 @@ def test_columns_that_describe_are_no_groups_and_raise_no_question():
         sukupuoli=by_person("mfmfmm"),
         befund=by_person(["Melanom", "Nävus", "Nävus"] * 2),
         class_id=by_person([1, 2, 3] * 2),
+        lesion=[0, 1] * 6,
         patch_test=by_person([0, 1] * 3),
         koko=by_person([1.5, 2.25] * 3),
     )
@@ -81,6 +101,11 @@ def test_an_unclear_column_is_asked_about_and_settled():
     assert read(files=files, columns={"group": "none"}) == (NONE, NONE)
     with pytest.raises(UserError, match="Did you mean 'kuka'"):
         read(files=files, columns={"group": "kuak"})
+
+
+def test_saying_no_to_a_question_keeps_the_groups_that_were_found():
+    with pytest.raises(UserError, match=r"If not, set `data.columns: {group: lesion_id}`"):
+        read(files=metadata(lesion_id=PEOPLE, kuka=by_person("AABBCC")))
 
 
 @pytest.mark.parametrize("column", [{"osa": by_person("AAAABC")}, {"fold": by_person([0, 1] * 3)}])
@@ -103,7 +128,7 @@ def test_patients_outrank_their_lesions_and_spellings_do_not_part_them():
 
 def test_a_group_column_beside_a_patient_column_is_ambiguous():
     with pytest.raises(UserError, match="'group' and 'patient'"):
-        read(files=metadata(group=by_person("AB" * 3), patient=PEOPLE))
+        read(files=metadata(group=by_person("ABCDAB"), patient=PEOPLE))
 
 
 def test_merged_cells_are_not_taken_for_images_without_a_patient():
@@ -211,6 +236,10 @@ def paths(layout):
         "site1/4711{person}/lesion{visit}/image.jpg",
         "train/IMG_{person}_jpg.rf.{n:032}.jpg",
         "imagesTr/{name}_{visit}_0000.png",
+        "202{visit}/{name}/{n}.jpg",
+        "2024-0{visit}-01_{name}/{n}.jpg",
+        "2024-0{visit}-01_{name}_{n}.jpg",
+        "{name}{visit}.jpg",
     ],
 )
 def test_paths_that_name_patients_give_the_groups(layout):
@@ -227,6 +256,9 @@ def test_paths_that_name_patients_give_the_groups(layout):
         "ISIC_00000{n:02}_json/img.png",
         "IMG_2024010{person}_1200{n}.jpg",
         "segmentation_test/images/{n}.jpg",
+        "IMG-2024010{person}-WA000{visit}.jpg",
+        "WhatsApp Image 2024-01-0{person} at 12.30.0{visit}.jpg",
+        "DCIM/10{visit}CANON/{n}.jpg",
     ],
 )
 def test_other_paths_say_nothing(layout):
@@ -245,6 +277,12 @@ def test_other_paths_say_nothing(layout):
 )
 def test_paths_that_name_splits_give_them(layout):
     assert read(paths(layout)) == (NONE, SPLITS)
+
+
+def test_ordinary_folders_hold_no_groups_and_raise_no_question():
+    assert read([f"{'DSC' if n % 2 else 'IMG'}_{n:04}.jpg" for n in range(12)]) == (NONE, NONE)
+    assert read([f"clinic_{'ab'[n % 2]}/{n}.jpg" for n in range(12)]) == (NONE, NONE)
+    assert not any(read([f"{'old' if n % 2 else 'new'}/{n}.jpg" for n in range(20)])[0])
 
 
 def test_nnunet_s_folders_are_splits():

@@ -19,8 +19,9 @@ from lesionseg.evaluation.statistics import holm, paired_difference
 from lesionseg.inference.bundle import SEEN, Bundle
 from lesionseg.inference.predictor import Predictor, check_margin
 from lesionseg.inference.split_scores import Row, SplitScores, sentence
-from lesionseg.system.files import read_json, staged_folder, write_csv, write_json
+from lesionseg.system.files import read_json, staged_folder, write_csv, write_json, written
 
+_OUTPUTS = re.compile(r"metrics\.json|per_image\.csv|overlays/.*")
 _COLUMNS = ("model", "id", *ALL_METRICS, "lesion_fraction", "confidence")
 
 
@@ -29,11 +30,7 @@ def assess(
 ) -> dict[str, Row]:
     """Write metrics.json, per_image.csv and overlays/. Returns the first, by each model's name."""
     check_margin(margin)
-    if data.source and out.resolve().is_relative_to(Path(data.source).expanduser().resolve()):
-        raise UserError(
-            f"--out: {out} is inside {data.source}, where its overlays would be taken for "
-            "photographs. Choose a folder outside it."
-        )
+    _check_out(out, data.source)
     rows: dict[str, dict[int, Row]] = {name: {} for name in models}
     metrics: dict[str, Row] = {name: {} for name in models}
     with staged_folder(out) as folder, tempfile.TemporaryDirectory() as scratch:
@@ -61,6 +58,22 @@ def assess(
         table = ({"model": name} | row for name in models for row in rows[name].values())
         write_csv(folder / "per_image.csv", table, _COLUMNS)
     return metrics
+
+
+def _check_out(out: Path, source: str | None) -> None:
+    if source and out.resolve().is_relative_to(Path(source).expanduser().resolve()):
+        raise UserError(
+            f"--out: {out} is inside {source}, where its overlays would be taken for "
+            "photographs. Choose a folder outside it."
+        )
+    if out.is_file():
+        raise UserError(f"--out: {out} is a file. Give a folder.")
+    # All that lesionseg wrote there is replaced, and that could be a trained model.
+    if others := sorted(name for name in written(out) if not _OUTPUTS.fullmatch(name)):
+        raise UserError(
+            f"--out: {out} holds another command's results, such as {others[0]}. Choose another "
+            "folder."
+        )
 
 
 def _tested(dataset: Labelled) -> set[int]:

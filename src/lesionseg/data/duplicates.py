@@ -10,12 +10,16 @@ photographs resemble both, and the more they do, the closer the two must be to c
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
+
+from lesionseg.system.process import core_count
 
 Identity = Mapping[str, Any]  # has an `id` and a `signature`
 Words = NDArray[np.uint64]  # a signature in each row
@@ -55,11 +59,9 @@ def signature(picture: Image.Image) -> str:
     return np.packbits(spectrum[:_FREQUENCIES, :_FREQUENCIES] > 0).tobytes().hex()
 
 
-def _bits(images: Sequence[Identity]) -> NDArray[np.uint8]:
-    packed = np.frombuffer(
-        b"".join(bytes.fromhex(image["signature"]) for image in images), np.uint8
-    )
-    return np.unpackbits(packed).reshape(len(images), _FREQUENCIES, _FREQUENCIES)
+def _bits(signatures: list[str]) -> NDArray[np.uint8]:
+    packed = np.frombuffer(bytes.fromhex("".join(signatures)), np.uint8)
+    return np.unpackbits(packed).reshape(len(signatures), _FREQUENCIES, _FREQUENCIES)
 
 
 def _orientations(bits: NDArray[np.uint8]) -> Iterator[NDArray[np.uint8]]:
@@ -86,32 +88,46 @@ def _keys(bits: NDArray[np.uint8]) -> NDArray[np.uint32]:
 
 def find_duplicates(images: Sequence[Identity], among: Sequence[Identity]) -> set[tuple[int, int]]:
     """Positions in `images` and `among` that show one photograph. The time is linear in both."""
-    if not images or not among:
-        return set()
-    by_id = defaultdict(list)
-    for position, image in enumerate(among):
-        if public := _PUBLIC_ID.search(image["id"]):
-            by_id[public[0].lower()].append(position)
-    found = {
-        (position, other)
-        for position, image in enumerate(images)
-        if (public := _PUBLIC_ID.search(image["id"]))
-        for other in by_id[public[0].lower()]
-    }
+    by_id = _positions(map(_public_id, among))
+    public = [(at, id) for at, id in enumerate(map(_public_id, images)) if id]
+    found = {(at, other) for at, id in public for other in by_id[id]}
+    ours, theirs = (_positions(image["signature"] for image in side) for side in (images, among))
+    # Equal signatures are searched as one, or they would crowd out a changed copy.
+    for first, second in _alike(list(ours), list(theirs)):
+        found.update(product(ours[first], theirs[second][:_MOST_CANDIDATES]))
+    return found
 
+
+def _public_id(image: Identity) -> str:
+    return found[0].lower() if (found := _PUBLIC_ID.search(image["id"])) else ""
+
+
+def _positions(keys: Iterable[str]) -> defaultdict[str, list[int]]:
+    positions = defaultdict(list)
+    for position, key in enumerate(keys):
+        positions[key].append(position)
+    return positions
+
+
+def _alike(signatures: list[str], among: list[str]) -> Iterator[tuple[str, str]]:
+    if not signatures or not among:
+        return
     known, known_keys = _words(_bits(among)), _keys(_bits(among))
     orders = known_keys.argsort(1, kind="stable")
     sorted_keys = np.take_along_axis(known_keys, orders, 1)
-    distinct = {image["signature"]: image for image in (*images, *among)}
-    everything = [_words(bits) for bits in _orientations(_bits(list(distinct.values())))]
-    for turn, bits in enumerate(_orientations(_bits(images))):
+    everything = list(map(_words, _orientations(_bits(list(dict.fromkeys(signatures + among))))))
+
+    def search(turn: int, bits: NDArray[np.uint8]) -> list[tuple[str, str]]:
         words = _words(bits)
         ours, theirs = _candidates(words, known, _neighbours(_keys(bits), sorted_keys, orders))
         # The overlay may lie the usual way in either photograph of the pair.
         others = np.r_[everything[0], everything[turn]] if turn else everything[0]
         copies = _are_copies(words[ours], known[theirs], others)
-        found.update(zip(ours[copies].tolist(), theirs[copies].tolist(), strict=True))
-    return found
+        return [(signatures[a], among[b]) for a, b in np.c_[ours, theirs][copies]]
+
+    with ThreadPoolExecutor(core_count()) as pool:
+        for found in pool.map(search, range(len(everything)), _orientations(_bits(signatures))):
+            yield from found
 
 
 def _distance(first: Words, second: Words) -> NDArray[np.uint16]:
@@ -166,8 +182,12 @@ def _are_copies(ours: Words, theirs: Words, others: Words) -> NDArray[np.bool_]:
         to_ours, to_theirs = (_distance(side[batch, None], others) for side in (ours, theirs))
         to_both = np.maximum(to_ours, to_theirs)
         to_both[np.minimum(to_ours, to_theirs) <= _OBVIOUS_COPY] = _BITS
-        look_alike = np.partition(to_both, rank)[:, rank]
-        copies[batch] = distance[batch] <= np.interp(look_alike, _LOOK_ALIKES, _COPIES)
+        look_alike, typical = np.sort(to_both)[:, [rank, len(others) // 2]].T
+        # A faint overlay makes no look-alikes, but brings all a little under half the bits apart.
+        most = np.minimum(
+            np.interp(look_alike, _LOOK_ALIKES, _COPIES), _COPIES[-1] * typical / (_BITS / 2)
+        )
+        copies[batch] = distance[batch] <= most
     return copies
 
 

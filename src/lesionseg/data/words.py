@@ -59,6 +59,11 @@ _CASE = _any("case caso cas fall lesion läsion lesão lesione laesie 病例")
 _PATIENT_HEADING = re.compile(rf"{_ID}*(?:{PATIENT}|medicalrecord|pid|pat|pt|subj){_ID}*")
 _CASE_HEADING = re.compile(rf"{_ID}*(?:{_CASE}|(?:study|exam|visit|encounter)(?={_ID})){_ID}*")
 _GROUP_HEADING = re.compile(rf"group{_ID}*")
+# Whatever else these hold, as `site_patient_id` and `date_of_birth` do, they may say who it is.
+_PERSONAL_HEADING = re.compile(
+    rf"birth|geburt|\b{PATIENT}(?: label)?$|\b(?:{PATIENT}|{_CASE}) ?{_ID}\b"
+    rf"|(?:hospital|clinic|klinik|biopsy|histo\w*|patholog\w*) {_ID}$"
+)
 _SPLIT_HEADING = re.compile(r"(?:data(?:set)?)?(?:split|subset|partition)(?:name)?|set")
 
 _PATH = _any("path file filename name id url pfad datei dateiname")
@@ -91,7 +96,8 @@ ATTRIBUTE = re.compile(
         r"kerato\w* seborrh\w* carcinom\w* atypical dysplastic normal other unknown histo\w* "
         r"patholog\w* biopsy breslow thickness grade stage lo[ck]ali[sz]\w* location anatom\w* "
         "body region side left right head neck face scalp back chest trunk torso abdomen arm leg "
-        "hand foot extremity size diam diameter area mm fraction "
+        r"hand foot extremity size diam diameter area mm fraction a?symmetr\w* colou?rs? border "
+        r"pigment\w* dots globules streaks regression veil ulcer\w* "
         # of a photograph, or of its outline
         r"width height pixels? resolution format camera kamera device scanner modality dermo\w* "
         r"dermato\w* clinical polari[sz]\w* magnification zoom quality hair ruler "
@@ -99,7 +105,8 @@ ATTRIBUTE = re.compile(
         r"comments? remarks? description kommentar bemerkung\w* status confidence review "
         # of where and when it was taken
         "sites? cent(?:er|re|ro) zentrum clinic klinik hospital institution country source "
-        "dataset part batch export original originals raw isic ham date datum fecha year time"
+        "dcim canon nikon apple dataset part batch export original originals raw isic ham "
+        r"date \w*datum fecha year month day time timestamp"
     )
 )
 # Names a division of a dataset, but does not say which part is which.
@@ -138,7 +145,6 @@ def heading_kind(heading: str) -> str | None:
         if pattern.fullmatch(joined(heading)):
             return kind
     found = words(heading)
-    # A `hospital_number` or a `date_of_birth` may be all that says who the patient is.
-    if re.search(rf"birth|(?:hospital|clinic|klinik){_ID}$", joined(heading)):
+    if _PERSONAL_HEADING.search(" ".join(found)):
         return None
     return "attribute" if any(map(ATTRIBUTE.fullmatch, found)) else None

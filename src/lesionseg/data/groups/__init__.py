@@ -94,13 +94,14 @@ def _splits(
 ) -> list[str | None]:
     stated: list[dict[str, Clue]] = [{} for _ in pairs]
     for clue in clues:
-        problems += tables.faults[clue.name]
         meanings = {value: split_named(value) for value in clue.counts}
-        problems += [
+        faults = tables.faults[clue.name] + [
             f"{clue.origin}: {unknown('split', value, ('train', 'val', 'test'))}"
             for value, split in meanings.items()
             if split is None
         ]
+        way_out = f"To use none of these splits, set `{role.key}.columns: {{split: none}}`."
+        problems += [f"{fault} {way_out}" for fault in faults]
         for found, value in zip(stated, clue.values, strict=True):
             if value and (split := meanings[value]):
                 found.setdefault(split, clue)
@@ -196,20 +197,35 @@ def _questions(
     for clue in clues:
         is_open = clue.says in (Says.LIKELY_GROUP, Says.UNCLEAR, Says.DIVISION)
         kinds = []
-        if is_open and asks_group and _parts(clue.values, groups):
+        if is_open and asks_group and _may_be_group(clue, groups):
             kinds.append("group")
         if is_open and asks_split and _may_be_split(clue, groups, splits):
             kinds.append("split")
         if kinds:
-            answers = [f"`{role.key}.columns: {{{kind}: {clue.name}}}`" for kind in kinds]
-            neither = ", ".join(f"{kind}: none" for kind in kinds)
+            answers = {
+                "group": f"set `{role.key}.columns: {{group: {clue.name}}}`",
+                "split": "rename its parts train, val and test",
+            }
+            # Saying no must not set aside the groups that were found.
+            found = {"group": for_groups[0].name} if for_groups else {}
+            neither = ", ".join(f"{kind}: {found.get(kind, 'none')}" for kind in kinds)
             meanings = {"group": "say which patient an image is of", "split": "be a split"}
             questions.append(
                 f"{clue.origin} ({clue.examples()}) could "
-                f"{', or '.join(meanings[kind] for kind in kinds)}. If so, set "
-                f"{' or '.join(answers)}. If not, set `{role.key}.columns: {{{neither}}}`."
+                f"{', or '.join(meanings[kind] for kind in kinds)}. If so, "
+                f"{', or '.join(answers[kind] for kind in kinds)}. If not, set "
+                f"`{role.key}.columns: {{{neither}}}`."
             )
     return questions
+
+
+def _may_be_group(clue: Clue, groups: Values) -> bool:
+    if len(clue.counts) < 4 and crosses(groups, clue.values):
+        return False
+    # Two large folders, such as new/ and old/, are not two patients.
+    if clue.origin == "the folders" and len(clue.counts) == 2 and clue.counts.total() > 15:
+        return False
+    return _parts(clue.values, groups)
 
 
 def _may_be_split(clue: Clue, groups: Values, splits: Values) -> bool:

@@ -28,6 +28,12 @@ _PATIENT = re.compile(rf"\b(?:{PATIENT}|subj|sub|pat){_NUMBER}")
 _CASE = re.compile(rf"\b(?:case|caso|fall){_NUMBER}|^(?:p|pt) (\d+)\b")
 _ROBOFLOW = re.compile(r"(.+)\.rf\.[0-9a-z]{16,}", re.IGNORECASE)
 _DATE = re.compile(r"(19|20)\d\d([01]\d[0-3]\d)?")
+# A day, with its time or the counter that ends a camera's name, as in `IMG-20240105-WA0003`.
+_TIMESTAMP = re.compile(
+    r"(?<![^\W_])(?:(?:19|20)\d\d([-_.]?)[01]\d\1[0-3]\d|\d\d[-_.]\d\d[-_.](?:19|20)\d\d)"
+    r"(?:\D{1,4}[0-2]\d[-_.:]?[0-5]\d[-_.:]?[0-5]\d+)?(?:[\W_]+(?:WA)?\d+\)?$)?(?!\d)"
+)
+_COUNTER = re.compile(r"(?<=\d)(?=[a-f]$)|(?<=[^\W\d_]{3})(?=\d\d?$)")  # as in 007b and anna2
 
 
 def path_clues(pairs: Sequence[Pair]) -> Iterator[Clue]:
@@ -47,15 +53,24 @@ def path_clues(pairs: Sequence[Pair]) -> Iterator[Clue]:
     folders = [_levels(path[:-1]) for path in paths]
     scopes = [split or "" for split in splits]
     number = 0
+    # `lesion1` counts within its patient's folder, but `2023/anna` and `2024/anna` are one person.
+    owners: list[int] = []
     for depth in range(max(map(len, folders))):
-        levels = [path[: depth + 1] if depth < len(path) else [] for path in folders]
-        if len({path[-1] for path in levels if path}) > 1:
+        levels = [[path[at] for at in (*owners, depth)] if path[depth:] else [] for path in folders]
+        if len(found := {path[-1] for path in levels if path}) > 1:
             number += 1
             says, values = _judge(levels, scopes, is_folder=True)
             yield Clue(f"folder {number}", "the folders", says, values)
-    levels = [[*above, _level(path[-1])] for above, path in zip(folders, paths, strict=True)]
+            if says is not Says.NOTHING and len(found) > 3 and not all(map(_is_date, found)):
+                owners.append(depth)
+    stems = [_level(_COUNTER.sub("_", _TIMESTAMP.sub("", path[-1]))) for path in paths]
+    levels = [[*above, stem] for above, stem in zip(folders, stems, strict=True)]
     says, values = _judge(levels, scopes, is_folder=False)
     yield Clue("file names", "the start of the file names", says, values)
+
+
+def names_a_patient(text: str) -> bool:
+    return any(_numbered((text,), pattern) for pattern in (_PATIENT, _CASE))
 
 
 def folders_beside_splits(pairs: Sequence[Pair]) -> list[str]:
@@ -105,7 +120,9 @@ def _numbered(path: tuple[str, ...], pattern: re.Pattern[str]) -> str | None:
 
 @lru_cache(maxsize=4096)
 def _levels(folders: tuple[str, ...]) -> list[Level]:
-    return [level for name in folders if not split_named(name) and (level := _level(name))]
+    # One patient's visits may each begin with their date.
+    undated = (_level(_TIMESTAMP.sub("", n)) or _level(n) for n in folders if not split_named(n))
+    return list(filter(None, undated))
 
 
 @lru_cache(maxsize=4096)
@@ -140,14 +157,18 @@ def _judge(paths: list[list[Level]], scopes: list[str], is_folder: bool) -> tupl
         if (distinct := len(set(values))) <= known:
             continue
         first, known = first or values, distinct
+        if not is_folder:
+            values = _without_camera_names(values, [level[:count] for level in own])
         scoped = [value and f"{scope}/{value}" for scope, value in zip(scopes, values, strict=True)]
         if not repeats(scoped):
-            break
+            continue
         if _are_attributes({level[max(0, count - 2) : count] for level in own}, is_folder):
             continue
         if are_many_and_small(values):
             return Says.LIKELY_GROUP, values
-        if is_folder and says is Says.NOTHING and not all(_is_date(level) for level in own):
+        # A few beginnings of file names are more often cameras or diagnoses than people.
+        is_open = not all(map(_is_date, own)) if is_folder else len(set(values) - {None}) > 3
+        if is_open and says is Says.NOTHING:
             hinted = any(
                 DIVISION.fullmatch(w) for level in set(own) for w in words(" ".join(level))
             )
@@ -155,16 +176,24 @@ def _judge(paths: list[list[Level]], scopes: list[str], is_folder: bool) -> tupl
     return says, first or [None] * len(paths)
 
 
+def _without_camera_names(values: list[str | None], starts: list[Level]) -> list[str | None]:
+    """Among numbered names, a bare word such as `DSC` is no patient."""
+    numbered = {start: any(map(str.isdigit, "".join(start))) for start in set(starts)}
+    if 2 * sum(numbered.values()) <= len(numbered):
+        return values
+    return [value if numbered[start] else None for value, start in zip(values, starts, strict=True)]
+
+
 def _is_date(level: Level) -> bool:
     return not level or bool(_DATE.fullmatch(level[0]))
 
 
 def _are_attributes(endings: set[Level], is_folder: bool) -> bool:
-    """Whether most end in a word such as `melanoma` or `site2`, or in `part` and a number."""
+    """Whether most end in a word such as `melanoma` or `site2`, or in `part` and a letter."""
 
     def is_attribute(ending: Level) -> bool:
         found = words(" ".join(ending))
-        named = [word for word in found if not word.isdigit()]
+        named = [word for word in found if not word.isdigit() and len(word) > 1]
         # A camera names its files after the day, which many patients share.
         dated = not is_folder and any(map(_DATE.fullmatch, found))
         is_serial = bool(found) and found[-1].isdigit() and len(found[-1]) > 2  # as in ISIC_0000001

@@ -10,6 +10,7 @@ from pathlib import PurePosixPath
 from lesionseg.data.fetch.archives import Entry
 from lesionseg.data.groups.clues import Clue, Says, Values, are_many_and_small, identity, repeats
 from lesionseg.data.groups.lookup import Lookup
+from lesionseg.data.groups.paths import names_a_patient
 from lesionseg.data.pairs import Pair
 from lesionseg.data.sheets import (
     Table,
@@ -174,10 +175,16 @@ def _judge(column: Column, values: list[str | None]) -> tuple[Says, list[str | N
         return Says.SPLIT, _flagged_splits(flagged, values)
 
     described = 2 * sum(_is_description(value) for value in counts) > len(counts)
-    if kind == "patient" or (kind == "group" and not described):
+    # So few are the arms of a trial, or each patient's lesion 1 and 2.
+    are_few = len(counts) < 4 and repeats(values) and not all(map(_ID.fullmatch, counts))
+    if kind == "patient":
         return Says.PATIENT, values
-    if kind == "case" and not described:
-        return Says.CASE, values
+    if kind == "group" and column.lists_pairs:
+        return Says.UNCLEAR if described else Says.PATIENT, values
+    if kind in ("group", "case") and not described and not are_few:
+        return Says.PATIENT if kind == "group" else Says.CASE, values
+    if are_many_and_small(values) and all(map(names_a_patient, counts)):
+        return Says.LIKELY_GROUP, values
     if not repeats(values) and not column.merged_cells:
         return Says.NOTHING, values
     if stated or any(map(DIVISION.fullmatch, words(column.heading))):
