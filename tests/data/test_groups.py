@@ -136,6 +136,12 @@ def test_merged_cells_are_not_taken_for_images_without_a_patient():
         read(files=metadata(patient=["" if n % 2 else n for n in range(12)]))
 
 
+@pytest.mark.parametrize("cell", ["#REF!", "1.23457E+11"])
+def test_a_spoilt_cell_is_not_taken_for_a_patient(cell):
+    with pytest.raises(UserError, match="line 2: a spreadsheet has spoilt"):
+        read(files=metadata(patient=[cell, *PEOPLE[1:]]))
+
+
 def test_a_table_that_fits_no_image_or_misspells_one_is_not_passed_over():
     with pytest.raises(UserError, match="no column names the images"):
         read(files=metadata(ids=[f"x{n}" for n in range(12)], patient=PEOPLE))

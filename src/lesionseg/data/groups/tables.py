@@ -35,6 +35,7 @@ _YES = {"1", "1.0", "true", "yes", "y", "x", "ja", "oui", "si", "wahr", "vrai"}
 _NO = {"0", "0.0", "false", "no", "n", "nein", "non", "falsch", "faux"}
 _SEXES = {"m", "f", "w", "h", "d", "男", "女", "м", "ж"}
 _MEASURE = re.compile(r"-?\d+[.,]\d*[1-9]\d*")
+_SPOILT = re.compile(r"#[A-Z/0]+[!?]|\d[.,]\d+E\+\d\d")  # by a spreadsheet
 _ID = re.compile(r"\d{3,}(\.0)?|(?=.*\d)(?=.*[^\W\d]).+")
 
 
@@ -138,6 +139,11 @@ def _clue(column: Column, count: int, found: Tables) -> Clue:
     for position, places in column.cells.items():
         labels = {spellings.setdefault(identity(label), label) for label in places}
         values[position] = min(labels, default=None)
+        faults += [
+            f"{place}: a spreadsheet has spoilt the cell ('{label}'). Restore its value, as text."
+            for label, place in places.items()
+            if _SPOILT.fullmatch(label)
+        ]
         if len(labels) > 1:
             both = " and ".join(f"'{label}' ({place})" for label, place in places.items())
             faults.append(f"{column.files[0]}: one image has both {both}. Keep one.")
