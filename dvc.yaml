@@ -75,11 +75,14 @@ stages:
     metrics:
       - outputs/evaluate/summary.json:
           cache: false
+          persist: true
     outs:
       - outputs/evaluate/metrics.json:
           cache: false
+          persist: true
       - outputs/evaluate/record.json:
           cache: false
+          persist: true
     plots:
       - outputs/evaluate/per_image.csv:
           cache: false
@@ -117,6 +120,7 @@ stages:
     outs:
       - outputs/register/receipt.json:
           cache: false
+          persist: true
 plots:
   - Jaccard:
       x: epoch

@@ -21,11 +21,11 @@ def network(trained):
     import torch
 
     from lesionseg.models.config import NETWORKS
-    from lesionseg.models.convnext_fpn import ConvNeXtFPN
+    from lesionseg.models.convnext_fpn import AttoFPN
 
     if not trained:
-        return ConvNeXtFPN(encoder_weights=NETWORKS["convnext-fpn"].weights)
-    model = ConvNeXtFPN(encoder_weights=None)
+        return AttoFPN(encoder_weights=NETWORKS["atto-fpn"].weights)
+    model = AttoFPN(encoder_weights=None)
     model.load_state_dict(torch.load("plain.pt"))
     return model.eval()
 

@@ -49,7 +49,7 @@ def main(data, work, stride):
     pairs = link_photos(data, work / "photos", stride)
     settings = {
         "data": {"name": "custom", "source": str(work / "photos")},
-        "model": {"name": "convnext-fpn"},
+        "model": {"name": "atto-fpn"},
         "train": {"recipe": "quick", "epochs": 1, "min_epoch_size": 0},
     }
     study = new_study(work / "dvc", settings)

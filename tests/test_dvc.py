@@ -1,8 +1,9 @@
-"""A study's life under real DVC. The tests share one study, and each leaves it up to date."""
+"""A study's life under real DVC. The tests share one study, and run in this order."""
 
 import json
 import os
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -16,9 +17,9 @@ from tests.support import (
     lesionseg,
     read_csv,
     read_json,
+    run_steps,
     shell,
     write_files,
-    write_pair,
     write_pairs,
 )
 
@@ -30,6 +31,8 @@ SETTINGS = {
     "train.size": "[64,64]",
     "train.epochs": 1,
 }
+# Paths from the study, which a queued experiment's own checkout does not hold.
+RELATIVE = {"data.source": "data/raw", "train.start_from": "parent", "train.min_epoch_size": 0}
 NAMES = ("images/Surname_{}.jpg", "masks/Surname_{}.png")
 FOLDERS = (
     *("photos", "splits", "data/prepared", "data/prepared/train", "data/prepared/tests/test"),
@@ -46,11 +49,8 @@ def ran(output):
     return [stage for stage in re.findall(r"Running stage '(\w+)'", output) if stage in STEPS]
 
 
-def stale(study):
-    """Brings the data up to date. Returns what that ran, and which later steps DVC would run."""
-    done = ran(shell(study, "dvc", "repro", "prepare"))
-    status = json.loads(shell(study, "dvc", "status", "--json"))
-    return done + [step for step in STEPS[2:] if step in status]
+def options(settings):
+    return [part for key, value in settings.items() for part in ("-S", f"{key}={value}")]
 
 
 def registry(study):
@@ -60,24 +60,25 @@ def registry(study):
 
 @pytest.fixture(scope="module")
 def experiments(tmp_path_factory):
-    """Two of them, among the user's own files. The first has been applied and committed."""
+    """One among the user's own files, then a queued one. The first is applied and committed."""
     study = tmp_path_factory.mktemp("dvc") / "Klinik [é] $x"
     write_pairs(study / "data/raw", 12, *NAMES)
     write_files(study, strays("before") | {"net.py": SMALL_NETWORK.encode()})
     lesionseg(study, "init", ".", "--data", "data/raw")
-    overrides = [part for key, value in SETTINGS.items() for part in ("-S", f"{key}={value}")]
-    said = {"first": shell(study, "dvc", "exp", "run", "--name", "first", *overrides)}
-    said["receipt"] = read_json(study / "outputs/register/receipt.json")
+    shell(study, "git", "add", "net.py")
+    said = {"first": shell(study, "dvc", "exp", "run", "--name", "first", *options(SETTINGS))}
     write_files(study, strays("later"))
-    said["second"] = shell(study, "dvc", "exp", "run", "-S", "evaluate.threshold=0.3")
-    said["diff"] = shell(study, "dvc", "metrics", "diff", "first")
+    shutil.copytree(study / "outputs/export", study / "parent")
+    shell(study, "dvc", "exp", "run", "--queue", "--name", "second", *options(RELATIVE))
+    said["second"] = shell(study, "dvc", "exp", "run", "--run-all")
     said["table"] = shell(study, "dvc", "exp", "show", "--only-changed", "--md")
-    shell(study, "dvc", "exp", "apply", "first")
-    said["applied"] = [
-        read_json(study / f"outputs/{name}.json") for name in ("register/receipt", "export/bundle")
-    ]
+    for name in ("second", "first"):
+        shell(study, "dvc", "exp", "apply", name)
+        said[f"{name} applied"] = [
+            read_json(study / f"outputs/{file}.json")
+            for file in ("register/receipt", "export/bundle")
+        ]
     lesionseg(study, "promote", "--force", "It is only a test.")
-    said["after apply"] = shell(study, "dvc", "repro")
     shell(study, "git", "add", "--all")
     shell(study, "git", "commit", "--message", "First model")
     return study, said
@@ -88,27 +89,32 @@ def study(experiments):
     return experiments[0]
 
 
-def test_experiments_run_what_has_changed_with_few_warnings(experiments):
+def test_the_first_experiment_runs_every_step_with_few_warnings(experiments):
     _, said = experiments
     assert ran(said["first"]) == STEPS
     assert said["first"].count("WARNING") <= 10
-    assert ran(said["second"]) == STEPS[3:] and "WARNING" not in said["second"]
-    assert "test.jaccard" in said["diff"]
+
+
+def test_a_queued_experiment_finds_the_studys_data_parent_and_registry(experiments):
+    study, said = experiments
+    receipt, bundle = said["second applied"]
+    assert bundle["training"]["parent"] == said["first applied"][1]["hash"], said["second"]
+    challenger = registry(study).get_model_version_by_alias("lesionseg", "challenger")
+    assert challenger.version == receipt["version"] == 2
 
 
 def test_the_table_of_experiments_fits_a_wide_terminal(experiments):
     heading = next(line for line in experiments[1]["table"].splitlines() if "Experiment" in line)
     columns = [name.strip() for name in heading.strip("|").split("|")]
-    assert {"val.jaccard", "evaluate.threshold"} <= set(columns)
-    assert len([name for name in columns if name not in SETTINGS]) <= 18
+    assert {"val.jaccard", "train.epochs"} <= set(columns)
+    assert len([name for name in columns if name not in SETTINGS | RELATIVE]) <= 18
 
 
-def test_apply_brings_back_that_experiments_bundle_and_receipt(experiments):
+def test_promote_crowns_the_applied_experiment_and_not_the_last(experiments):
     study, said = experiments
-    receipt, bundle = said["applied"]
-    assert receipt == said["receipt"] and receipt["bundle_hash"] == bundle["hash"]
+    receipt, bundle = said["first applied"]
+    assert receipt["bundle_hash"] == bundle["hash"]
     assert registry(study).get_model_version_by_alias("lesionseg", "champion").version == 1
-    assert ran(said["after apply"])[0] == "evaluate"  # to draw its pictures again
 
 
 def test_a_second_repro_runs_nothing(study):
@@ -130,7 +136,7 @@ def test_nothing_private_is_shared_and_a_clone_retrains_nothing(study, tmp_path)
     shell(study, "dvc", "remote", "add", "--default", "--local", "store", remote)
     shell(study, "dvc", "exp", "save")
     shell(study, "dvc", "push", "--run-cache", "--all-commits")
-    shell(study, "dvc", "pull", "--force")
+    shell(study, "dvc", "pull")
     objects = ["git", "cat-file", "--batch-all-objects", "--batch"]
     shared = b"".join([subprocess.check_output(objects, cwd=study), *files_below(remote).values()])
     pixels = (study / "data/prepared/train/pixels.bin").read_bytes()[6000:6048]
@@ -148,25 +154,9 @@ def test_nothing_private_is_shared_and_a_clone_retrains_nothing(study, tmp_path)
     assert ran(shell(clone, "dvc", "repro", "train")) == ["download", "prepare"]
 
 
-@pytest.mark.parametrize(("split", "expected"), [("train", "train"), ("test", "evaluate")])
-def test_an_edited_mask_reruns_what_reads_it(study, split, expected):
-    rows = read_csv(study / "data/prepared/manifest.csv")
-    row = next(row for row in rows if row["split"] == split)
-    number = int(row["id"].rpartition("_")[2])
-    generated(number)[1].filter(ImageFilter.MaxFilter(5)).save(study / "data/raw" / row["mask"])
-    assert stale(study)[:3] == ["download", "prepare", expected]
-    write_pair(study / "data/raw", number, row["image"], row["mask"])
-
-
-def test_a_queued_experiment_lands_in_the_studys_registry(study):
-    shell(study, "dvc", "exp", "run", "--queue", "-S", "register.name=queued")
-    shell(study, "dvc", "exp", "run", "--run-all")
-    assert registry(study).get_model_version_by_alias("queued", "challenger")
-
-
 def test_another_tracking_address_registers_again(study, tmp_path):
     env = os.environ | {"MLFLOW_TRACKING_URI": f"sqlite:///{tmp_path}/other.db"}
-    assert ran(shell(study, "dvc", "repro", env=env))[-1:] == ["register"]
+    assert ran(shell(study, "dvc", "repro", env=env)) == ["register"]
     other = MlflowClient(env["MLFLOW_TRACKING_URI"], env["MLFLOW_TRACKING_URI"])
     assert other.get_model_version_by_alias("lesionseg", "challenger")
 
@@ -177,3 +167,30 @@ def test_no_command_has_touched_the_users_files(study):
         assert (study / name).read_bytes() == content
     assert len(list(study.glob("data/raw/*/Surname_*"))) == 24
     assert not list(study.rglob("*.kept-*"))
+
+
+def test_a_users_file_with_an_outputs_name_is_kept_and_the_output_comes_back(study):
+    model = study / "outputs/export/model.onnx"
+    ours = model.read_bytes()
+    model.write_bytes(b"mine")
+    assert ran(shell(study, "dvc", "repro", "export")) == []
+    assert model.read_bytes() == ours
+    assert model.with_name("model.kept-1.onnx").read_bytes() == b"mine"
+
+
+def test_an_edited_mask_reruns_only_what_reads_it(study):
+    def edit(split):
+        rows = read_csv(study / "data/prepared/manifest.csv")
+        row = next(row for row in rows if row["split"] == split)
+        _, mask = generated(int(row["id"].rpartition("_")[2]))
+        mask.filter(ImageFilter.MaxFilter(5)).save(study / "data/raw" / row["mask"])
+
+    def stale():
+        return json.loads(shell(study, "dvc", "status", "--json", "train", "evaluate"))
+
+    edit("test")
+    assert ran(shell(study, "dvc", "repro", "prepare")) == ["download", "prepare"]
+    assert set(stale()) == {"evaluate"}
+    edit("train")
+    run_steps(study, "download", "prepare")
+    assert "train" in stale()

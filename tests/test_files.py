@@ -56,6 +56,14 @@ def test_a_users_file_in_the_way_is_kept_under_another_name(tmp_path, capsys, na
     assert f"{first}.kept-1" in capsys.readouterr().err
 
 
+def test_an_edit_that_keeps_the_size_makes_a_file_the_users(tmp_path):
+    table = b"a,train\n" * 20_000
+    step(tmp_path / "out", {"table": table})
+    write_files(tmp_path / "out", {"table": table[:-6] + b"other\n"})
+    step(tmp_path / "out", {"table": table})
+    assert (tmp_path / "out/table.kept-1").read_bytes().endswith(b"other\n")
+
+
 def test_an_earlier_version_that_dvc_brought_back_is_still_ours(tmp_path):
     out = tmp_path / "out"
     step(out, OLD)

@@ -76,6 +76,14 @@ def test_cleared_outputs_get_their_tracked_files_back(tmp_path):
     assert "outputs/train/.gitkeep" in git(tmp_path, "ls-files")
 
 
+def test_git_takes_a_studys_code_and_python_version_and_no_other_file(tmp_path):
+    lesionseg(tmp_path, "init", ".")
+    wanted = {".python-version", "net.py", "networks/mine.py"}
+    private = {"photos/a.jpg", "a.csv", "data/a.jpg", "networks/__pycache__/mine.pyc"}
+    write_files(tmp_path, dict.fromkeys(wanted | private, b"text"))
+    assert set(git(tmp_path, "ls-files", "--others", "--exclude-standard").split()) == wanted
+
+
 def test_this_checkout_has_a_studys_files_and_the_template_has_no_links():
     for name, text in study_files().items():
         if ".git" not in name:

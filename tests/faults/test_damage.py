@@ -108,7 +108,7 @@ def test_a_bundle_never_runs_the_network_file_that_it_names(study):
     (study / "net.py").write_text("open('ran', 'w')")
     lesionseg(study, "predict", "outputs/export", "photos/images/0.jpg", "--out", "masks")
     write_params(study, train=SETTINGS["train"] | {"start_from": "outputs/export"})
-    with pytest.raises(UserError, match="model.name"):
+    with pytest.raises(UserError, match=r"model\.name"):
         lesionseg(study, "train")
     assert not (study / "ran").exists()
 
@@ -157,29 +157,33 @@ def test_a_damaged_database_is_named(study):
         lesionseg(study, "register")
 
 
-@pytest.mark.parametrize("masks", [("black", "white", None), ("white", None, "black")])
-def test_one_image_in_each_split_with_empty_and_full_masks(tmp_path, masks):
+@pytest.mark.parametrize(
+    ("masks", "steps"), [(("black", "white", None), 6), (("white", None, "black"), 4)]
+)
+def test_one_image_in_each_split_with_empty_and_full_masks(tmp_path, masks, steps):
     write_study(tmp_path, images=0)
     for number, (split, colour) in enumerate(zip(("train", "val", "test"), masks, strict=True)):
         write_pair(tmp_path / "photos" / split, number)
         if colour:
             path = tmp_path / f"photos/{split}/masks/{number}.png"
             Image.new("L", Image.open(path).size, colour).save(path)
-    run_steps(tmp_path, *STEPS)
+    run_steps(tmp_path, *list(STEPS)[:steps])
     rows = read_csv(tmp_path / "outputs/evaluate/per_image.csv")
     assert len(rows) == 2 and all(0 <= float(row["jaccard"]) <= 1 for row in rows)
     metrics = read_json(tmp_path / "outputs/evaluate/metrics.json")
     assert metrics["test"]["ci95"]["jaccard"] == {"low": 0, "high": 1}
 
 
-def test_file_names_stay_text_in_every_table(tmp_path):
+def test_file_names_stay_text_in_every_table(whole, tmp_path):
     write_study(tmp_path, images=0)
     stems = ["=1+1", "@SUM(A1)", '-2,"x"', "+<img src=x>", "=$x^2$ & 5%", "=[red]a"]
     for number, stem in enumerate(stems):
         write_pair(tmp_path / "photos", number, f"{stem}.jpg", f"{stem}_mask.png")
-    run_steps(tmp_path, *STEPS)
+    run_steps(tmp_path, "download", "prepare", "train", "evaluate")
     photographs = [f"photos/{stem}.jpg" for stem in stems]
-    lesionseg(tmp_path, "predict", "outputs/export", *photographs, "--out", "found", "--csv")
+    lesionseg(
+        tmp_path, "predict", whole / "outputs/export", *photographs, "--out", "found", "--csv"
+    )
     tables = {path.name: read_csv(path) for path in tmp_path.rglob("*.csv")}
     for name in ("manifest.csv", "per_image.csv"):
         assert tables[name] and {row["id"] for row in tables[name]} <= {f"'{s}" for s in stems}
@@ -192,6 +196,6 @@ def test_one_image_left_over_in_a_batch(tmp_path):
     for split, first, count in (("train", 0, TINY["batch_size"] + 1), ("val", 20, 9)):
         write_pairs(tmp_path / "photos" / split, count, first=first)
     write_pair(tmp_path / "photos/test", 40)
-    run_steps(tmp_path, *STEPS)
+    run_steps(tmp_path, "download", "prepare", "train", "evaluate")
     metrics = read_json(tmp_path / "outputs/evaluate/metrics.json")
     assert (metrics["val"]["images"], metrics["test"]["images"]) == (9, 1)

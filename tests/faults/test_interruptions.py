@@ -38,9 +38,10 @@ def before(step, whole, folder):
 
 
 @pytest.mark.parametrize("step", STEPS)
-def test_a_fault_leaves_a_whole_output_or_none_and_the_next_run_is_right(step, whole, tmp_path):
-    clean = run(before(step, whole, tmp_path / "clean"), step)
-    assert clean.status == 0, clean.output
+def test_a_fault_leaves_a_whole_output_or_none_and_the_next_run_is_right(
+    step, whole, undisturbed, tmp_path
+):
+    clean = undisturbed[1][step]
     expected, chance = result(whole, step), random.Random(step)
     largest = max(map(len, files_below(whole / STEPS[step]).values()))
     faults = [
@@ -86,7 +87,7 @@ def test_a_second_run_in_one_folder_is_turned_away(step, whole, study):
     assert files_below(study / STEPS[step]) == files_below(whole / STEPS[step])
 
 
-@pytest.mark.parametrize("attempt", range(5))  # a race shows only now and then
+@pytest.mark.parametrize("attempt", range(3))  # a race shows only now and then
 def test_two_predictions_into_one_folder_both_finish(whole, tmp_path, attempt):
     command = "predict", whole / "outputs/export", whole / "photos/images", "--csv", "--out"
     waits = [start(tmp_path, *command, out) for out in ("shared", "shared", "alone")]

@@ -16,12 +16,13 @@ app = typer.Typer()
 @app.command()
 def fingerprint(params_file: ParamsFile = PARAMS) -> None:
     """Check params.yaml, and note for DVC what each step depends on."""
-    from lesionseg.commands.study_files import is_outdated, restore_anchors
+    from lesionseg.commands.study_files import is_outdated, rescue_foreign_files, restore_anchors
     from lesionseg.steps.fingerprint import fingerprint
 
     if is_outdated(Path()):
         raise UserError("An earlier release made this study. Run `lesionseg upgrade` first.")
     restore_anchors(Path())
+    rescue_foreign_files(Path())
     fingerprint(*open_study(params_file), FINGERPRINTS)
 
 

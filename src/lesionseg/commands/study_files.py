@@ -11,8 +11,10 @@ from ruamel.yaml import YAML
 from lesionseg.errors import UserError
 from lesionseg.steps import dvc_stages
 from lesionseg.steps.pipeline import STEPS, Folders
+from lesionseg.system.files import claim, hash_file, set_aside, written
 
 TEMPLATE = Path(__file__).parents[1] / "template"
+_DVC_CACHE = ".dvc/cache/files/md5"
 _COPIED = {
     "params.yaml": "params.yaml",
     "data/README.md": "data-readme.md",
@@ -21,8 +23,8 @@ _COPIED = {
 }
 _FOR_GIT = (
     *(".dvc/", ".dvcignore", ".gitattributes", ".gitignore", "*.dvc", "dvc.lock", "dvc.yaml"),
-    *("params.yaml", "README.md", "*.py", "networks/", "pipelines/", "data/README.md"),
-    *("splits/seed-*.json", dvc_stages.FINGERPRINTS.as_posix()),
+    *("params.yaml", "README.md", ".python-version", "*.py", "networks/", "pipelines/"),
+    *("data/README.md", "splits/seed-*.json", dvc_stages.FINGERPRINTS.as_posix()),
 )
 
 
@@ -75,6 +77,22 @@ def restore_anchors(root: Path) -> None:
             git(root, "add", *missing)
 
 
+def rescue_foreign_files(root: Path) -> None:
+    """DVC clears these outputs before their step runs, so a user's file of that name must move."""
+    lock = root / "dvc.lock"
+    locked = lock.read_bytes() if lock.exists() else b""
+    for step in STEPS.values():
+        if not (names := {*step.for_git, *step.for_remote}):
+            continue
+        out = root / getattr(Folders, step.out)
+        for name in sorted(names - written(out)):
+            md5 = hash_file(out / name, "md5") if (out / name).is_file() else "not a file"
+            if md5.encode() in locked or (root / _DVC_CACHE / md5[:2] / md5[2:]).exists():
+                claim(out, [name])  # it came by git or DVC, from a clone or a queued experiment
+            else:
+                set_aside(out / name)
+
+
 def _gitignore() -> str:
     lines = [
         "# Git takes only what is let in here, so photographs and their names stay out wherever",
@@ -85,6 +103,7 @@ def _gitignore() -> str:
         for folder in reversed(PurePosixPath(path).parents[:-1]):
             lines += [f"!/{folder}/", f"/{folder}/*"]
         lines.append(f"!/{path}")
+    lines.append("__pycache__/")  # compiled files hold local paths
     return "".join(f"{line}\n" for line in dict.fromkeys(lines))
 
 

@@ -44,9 +44,11 @@ def _stage(name: str, step: Step) -> dict[str, Any]:
         "deps": list(step.reads) or [getattr(Folders, each).as_posix() for each in step.inputs],
         "params": [{FINGERPRINTS.as_posix(): [name]}],
     }
+    # DVC's run cache spares a training that it has seen before, but only if it may clear the stage.
+    for_git = {"cache": False} if step.for_remote else _LEFT_ALONE
     outputs: dict[str, dict[str, bool]] = {
         **{file: {} for file in step.for_remote},
-        **{file: {"cache": False} for file in step.for_git},
+        **dict.fromkeys(step.for_git, for_git),
         **dict.fromkeys(step.private, _LEFT_ALONE),
     }
     for file, storage in outputs.items():

@@ -86,7 +86,7 @@ def _prepare(params: "Params", study: Study, at: Folders) -> None:
 def _evaluate(params: "Params", study: Study, at: Folders) -> None:
     from lesionseg.records import TrainingRecord
     from lesionseg.steps.evaluate import evaluate
-    from lesionseg.system.files import read_json, write_json
+    from lesionseg.system.files import claim, read_json, set_aside, write_json
 
     evaluate(params.evaluate, at.prepared, at.trained, at.evaluated)
     # `dvc exp show` has a column for each number, so it is given one for each split.
@@ -95,7 +95,9 @@ def _evaluate(params: "Params", study: Study, at: Folders) -> None:
         for split, scores in read_json(at.evaluated / "metrics.json").items()
         if "jaccard" in scores and not split.endswith("_without_leaks")
     }
-    write_json(at.evaluated / "summary.json", summary)
+    set_aside(file := at.evaluated / "summary.json")  # ours went with the earlier scores
+    write_json(file, summary)
+    claim(at.evaluated, [file.name])
     # Not sooner: if DVC is stopped before it has stored the weights, it deletes them.
     study.forget_checkpoints(TrainingRecord.read(at.trained / "record.json", "train"))
 

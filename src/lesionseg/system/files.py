@@ -16,6 +16,8 @@ from typing import Any
 
 from lesionseg.errors import UserError
 
+_CHECKED_BYTES = 2**24
+
 
 @contextmanager
 def exclusive(path: Path, *, wait: bool = False) -> Iterator[None]:
@@ -78,10 +80,15 @@ def _merge(source: Path, target: Path) -> None:
     elif source.is_file() and target.is_file() and filecmp.cmp(source, target, shallow=False):
         source.replace(target)
     else:
-        if os.path.lexists(target):
-            kept = target.rename(unused_name(target))
-            print(f"{target} was not written here by lesionseg. It is now {kept}.", file=sys.stderr)
+        set_aside(target)
         source.rename(target)
+
+
+def set_aside(path: Path) -> None:
+    """Free this name for an output, and keep whatever has it."""
+    if os.path.lexists(path):
+        kept = path.rename(unused_name(path))
+        print(f"{path} was not written here by lesionseg. It is now {kept}.", file=sys.stderr)
 
 
 def unused_name(path: Path) -> Path:
@@ -116,11 +123,11 @@ def _ledger(out: Path) -> dict[str, list[str]]:
 
 
 def _stamp(path: Path) -> str | None:
-    """The size and a checksum of the start: it survives copying, and is quick for any size."""
+    """The size and a checksum, which survive copying. Nobody edits a huge file by hand."""
     if not path.is_file():
         return None
     with path.open("rb") as file:
-        return f"{path.stat().st_size}-{zlib.crc32(file.read(2**16)):08x}"
+        return f"{path.stat().st_size}-{zlib.crc32(file.read(_CHECKED_BYTES)):08x}"
 
 
 def _files_below(folder: Path) -> list[str]:
