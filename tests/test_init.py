@@ -13,6 +13,7 @@ from lesionseg.config import Params, read_params, read_yaml
 from lesionseg.errors import UserError
 from lesionseg.inference.bundle import FILES, MANIFEST
 from lesionseg.steps.pipeline import STEPS
+from lesionseg.study import Study
 from tests.support import files_below, lesionseg, read_json, write_files, write_pairs, zipped
 
 ROOT = Path(__file__).parents[1]
@@ -39,6 +40,14 @@ def test_ones_own_pairs_fine_tune_the_starter_and_their_path_stays_out_of_git(tm
     (study / "data/source.path").unlink()
     with pytest.raises(UserError, match=r"source\.path is missing"):
         lesionseg(study, "fingerprint")
+
+
+def test_labelme_files_that_hold_their_photographs_are_a_source(tmp_path, real_data):
+    lesionseg(tmp_path, "init", ".", "--data", real_data / "inputs/datasets/labelme-json")
+
+
+def test_a_tilde_that_names_nobody_is_part_of_the_name(tmp_path):
+    assert Study(tmp_path).resolve("~no such user") == tmp_path / "~no such user"
 
 
 def test_a_public_dataset_gets_the_recommended_network(tmp_path):

@@ -64,7 +64,7 @@ class Study:
 
     def resolve(self, path: str) -> Path:
         """A file named *.path stands for the path that it holds, which thus stays out of git."""
-        place = self.root / Path(path).expanduser()
+        place = self.root / os.path.expanduser(path)
         if place.suffix != ".path" or place.is_dir():
             return place
         text = place.read_text("utf-8-sig", "surrogateescape") if place.exists() else ""
@@ -74,7 +74,7 @@ class Study:
                 "of the data on this machine."
             )
         exact = self.root / text.strip("\r\n")
-        return exact if exact.exists() else self.root / Path(text.strip().strip('"')).expanduser()
+        return exact if exact.exists() else self.root / os.path.expanduser(text.strip().strip('"'))
 
     def commit(self) -> str | None:
         """The git commit that is checked out, or that this container was built from."""

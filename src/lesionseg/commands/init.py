@@ -76,7 +76,10 @@ def _checked_source(values: Any, study: Study) -> Path | None:
         return None
     source = study.resolve(role.config.source)
     paths = [PurePosixPath(file) for file in sources.list_local(role, study)[1]]
-    if not any(names.is_image(path) or names.is_archive(path) for path in paths):
+    # LabelMe's files can hold their photographs.
+    if not any(
+        names.is_image(p) or names.is_archive(p) or p.suffix.lower() == ".json" for p in paths
+    ):
         raise UserError(f"--data: {source} holds no photographs. See docs/data.md for the layouts.")
     return source.relative_to(study.root) if source.is_relative_to(study.root) else source
 

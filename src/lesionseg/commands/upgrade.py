@@ -102,9 +102,9 @@ def _settings(file: Path, template: str, is_old: bool) -> str:
     """New keys are added with their comments, because `dvc exp run -S` sets only listed ones."""
     values = editable_yaml().load(file)
     _add_keys(values, editable_yaml().load(template))
-    if is_old and (values["train"] or {}).get("start_from"):
+    if is_old and isinstance(values["train"], dict) and values["train"]["start_from"]:
         for section, key, old in (("model", "name", "res-cdd-net"), ("train", "recipe", "demo")):
-            if (values[section] or {}).get(key) == old:
+            if isinstance(values[section], dict) and values[section][key] == old:
                 values[section][key] = None
                 say(f"{section}.{key} was {old}, the old default. It now follows train.start_from.")
     return _text(file) if values == read_yaml(file) else yaml_text(values)
@@ -160,7 +160,8 @@ def _upgrade_pipeline(root: Path, current: str) -> None:
     old, new = read_yaml(_OLD_PIPELINE), dvc_stages.pipeline()
     if lock.exists():  # its entries name folders that are no longer outputs, and the data's path
         values = read_yaml(lock)
-        values["stages"] = {k: v for k, v in values["stages"].items() if k not in old["stages"]}
+        for name in old["stages"]:
+            values.get("stages", {}).pop(name, None)
         _write(lock, yaml_text(values))
     if _text(file) != _text(_OLD_PIPELINE):
         kept = shutil.copy(file, unused_name(file))
