@@ -42,8 +42,10 @@ def test_ones_own_pairs_fine_tune_the_starter_and_their_path_stays_out_of_git(tm
         lesionseg(study, "fingerprint")
 
 
-def test_labelme_files_that_hold_their_photographs_are_a_source(tmp_path, real_data):
-    lesionseg(tmp_path, "init", ".", "--data", real_data / "inputs/datasets/labelme-json")
+def test_labelme_files_that_hold_their_photographs_are_a_source(tmp_path):
+    write_files(tmp_path, {"drawn/a.json": b'{"imageData": "", "shapes": []}'})
+    lesionseg(tmp_path, "init", ".", "--data", "drawn")
+    assert (tmp_path / "data/source.path").read_text() == "drawn\n"
 
 
 def test_a_tilde_that_names_nobody_is_part_of_the_name(tmp_path):

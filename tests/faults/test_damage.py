@@ -78,11 +78,11 @@ def test_a_damaged_copy_is_fetched_again_and_a_damaged_original_is_named(study):
 
 
 def test_a_moved_study_keeps_its_models_and_leaves_the_old_place_alone(study):
-    lesionseg(study, "register")
+    assert run(study, "register").status == 0  # a process remembers where a run's files were
     moved = study.rename(study.with_name("moved 100%"))
     shutil.rmtree(moved / ".lesionseg/models", ignore_errors=True)
-    lesionseg(moved, "register")
-    lesionseg(moved, "predict", CHALLENGER, "photos/images/0.jpg", "--out", "masks")
+    assert run(moved, "register").status == 0
+    run(moved, "predict", CHALLENGER, "photos/images/0.jpg", "--out", "masks")
     assert (moved / "masks/0_segmentation.png").exists() and not study.exists()
 
 
@@ -122,8 +122,9 @@ def test_missing_pretrained_weights_are_never_a_random_start(
 ):
     monkeypatch.setenv("AWS_MAX_ATTEMPTS", "1")
     write_params(study, train=SETTINGS["train"] | {"pretrained": pretrained})
-    ending = run(study, "train")
-    assert ending.status == 1 and cause in ending.output and "Traceback" not in ending.output
+    monkeypatch.setattr("lesionseg.system.retries._WAITS", ())
+    with pytest.raises(UserError, match=cause):
+        lesionseg(study, "train")
     assert files_below(study / "outputs/train") == files_below(whole / "outputs/train")
 
 

@@ -111,8 +111,7 @@ def _export(params: "Params", study: Study, at: Folders) -> None:
 def _register(params: "Params", study: Study, at: Folders) -> None:
     from lesionseg.steps.register import register
 
-    inputs = at.exported, at.trained, at.evaluated
-    register(params.registration, params.tracking, study, *inputs, at.registered)
+    register(params.registration, params.tracking, study, at.exported, at.evaluated, at.registered)
 
 
 STEPS = {
@@ -171,7 +170,7 @@ STEPS = {
         _register,
         "Register the bundle in MLflow as the challenger.",
         sections=("tracking", "register"),
-        inputs=("exported", "trained", "evaluated"),
+        inputs=("exported", "evaluated"),
         reads=("outputs/export",),
         out="registered",
         for_git=("receipt.json",),

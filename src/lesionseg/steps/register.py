@@ -22,7 +22,6 @@ def register(
     tracking: TrackingConfig,
     study: Study,
     exported: Path,
-    trained: Path,
     evaluated: Path,
     out: Path,
 ) -> None:
