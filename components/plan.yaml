@@ -98,14 +98,15 @@ deploymentSpec:
           \    recipe: str,\n    start_from: str,\n    epochs: int,\n    seed: int,\n\
           \    pretrained: str,\n    name: str,\n    mlflow_uri: str,\n    overrides:\
           \ str,\n    settings: str,\n    networks: str,\n    state: str,\n) -> NamedTuple(\
-          \  # type: ignore[valid-type]\n    \"Jobs\",\n    download=str,\n    prepare=str,\n\
-          \    train=str,\n    evaluate=str,\n    export=str,\n    register=str,\n\
-          \    promote=str,\n):\n    \"\"\"Checks the form, and notes the code and\
-          \ the source's listing for the cache.\"\"\"\n    fields = dict(locals())\n\
-          \    from collections import namedtuple\n\n    from lesionseg.kubeflow import\
-          \ one_model\n    from lesionseg.kubeflow.form import Form\n\n    jobs =\
-          \ one_model.plan(Form(**fields))\n    return namedtuple(\"Jobs\", jobs)(**jobs)\n\
-          \n"
+          \  # type: ignore[valid-type]\n    \"Jobs\",\n    [\n        (\"download\"\
+          , str),\n        (\"prepare\", str),\n        (\"train\", str),\n      \
+          \  (\"evaluate\", str),\n        (\"export\", str),\n        (\"register\"\
+          , str),\n        (\"promote\", str),\n    ],\n):\n    \"\"\"Checks the form,\
+          \ and notes the code and the source's listing for the cache.\"\"\"\n   \
+          \ fields = dict(locals())\n    from collections import namedtuple\n\n  \
+          \  from lesionseg.kubeflow import one_model\n    from lesionseg.kubeflow.form\
+          \ import Form\n\n    jobs = one_model.plan(Form(**fields))\n    return namedtuple(\"\
+          Jobs\", jobs)(**jobs)\n\n"
         image: lesionseg-train:latest
 pipelineInfo:
   name: plan

@@ -1,6 +1,6 @@
 # Build from the repository's root, with `make images`.
-# The base is any Debian or Ubuntu image with Python 3.11 or later and its venv module.
-ARG BASE=python:3.11-slim-bookworm
+# The base is any Debian or Ubuntu image with Python 3.14 and its venv module.
+ARG BASE=python:3.14-slim-trixie
 
 FROM ${BASE} AS base
 ENV PATH=/opt/lesionseg/bin:$PATH \
@@ -39,9 +39,9 @@ CMD ["python", "/src/start_mlflow.py"]
 # Runs every step. torch's Linux wheels bring CUDA's libraries, so a node needs only the driver.
 FROM base AS train
 # torch.compile needs compilers for C and C++, and Python.h, which Debian's own Python lacks.
-# libarchive reads RAR and tar.
+# libarchive reads RAR and tar. Its tools bring the library, whose own name varies by release.
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends gcc g++ libc6-dev libarchive13 \
+    && apt-get install --yes --no-install-recommends gcc g++ libc6-dev libarchive-tools \
     && header=$(python -c "import sysconfig; print(sysconfig.get_path('include'))")/Python.h \
     && { test -f "$header" || apt-get install --yes --no-install-recommends python3-dev; } \
     && test -f "$header" \

@@ -18,8 +18,7 @@ spec:
   trainer:
     image: lesionseg-train:latest
     command: [torchrun, --module, lesionseg, train-job]
-    args: [--params, /config/params.yaml, --state, 's3://lesionseg/state', --gpus,
-      '1']
+    args: [--params, /config/params.yaml, --state, 's3://lesionseg/state', --gpus, '1']
     numNodes: 2
     numProcPerNode: 1
     resourcesPerNode:
@@ -57,6 +56,7 @@ spec:
     metadata:
       labels: {sidecar.istio.io/inject: 'false'}
     spec:
+      imagePullSecrets: []
       nodeSelector: {}
       tolerations:
       - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}

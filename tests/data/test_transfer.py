@@ -6,6 +6,8 @@ import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import boto3
+import botocore
 import numpy as np
 import pytest
 
@@ -163,21 +165,21 @@ def test_a_killed_download_resumes_and_a_finished_one_is_kept(server, tmp_path):
 
 
 @pytest.mark.parametrize("variable", ["AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3", "AWS_CONFIG_FILE"])
-def test_a_clusters_own_s3_is_not_taken_for_the_publishers(variable, monkeypatch, tmp_path):
-    """It only makes the clients, and sends nothing."""
-    own = "http://127.0.0.1:8"
+def test_a_clusters_own_s3_is_not_taken_for_the_publishers(server, variable, monkeypatch, tmp_path):
+    own = "http://127.0.0.1:9"
     (tmp_path / "config").write_text(f"[default]\nendpoint_url = {own}\n")
-    for name in ("LESIONSEG_PUBLIC_S3_URL", "AWS_ENDPOINT_URL"):
-        monkeypatch.delenv(name)
+    monkeypatch.setenv("LESIONSEG_PUBLIC_S3_URL", os.environ["AWS_ENDPOINT_URL"])
+    monkeypatch.delenv("AWS_ENDPOINT_URL")
     monkeypatch.setenv(variable, str(tmp_path / "config") if "FILE" in variable else own)
     monkeypatch.setenv("AWS_DEFAULT_REGION", "minio")
-    publishers = Bucket("s3://isic-archive/a").client.meta.endpoint_url
-    assert publishers == "https://s3.us-east-1.amazonaws.com"
     assert Bucket("s3://lab/a").client.meta.endpoint_url == own
-
-
-def test_a_mirror_of_the_publishers_bucket_is_used_when_named(server, monkeypatch, tmp_path):
-    monkeypatch.setenv("LESIONSEG_PUBLIC_S3_URL", os.environ["AWS_ENDPOINT_URL"])
-    monkeypatch.setenv("AWS_ENDPOINT_URL", "http://127.0.0.1:9")
     download(remote.list_remote("s3://isic-archive/lesions.zip", []), tmp_path)
     assert (tmp_path / "lesions.zip").read_bytes() == CONTENT
+
+    # No test may go without the mirror, so what would hold then is read from the configuration.
+    configs = []
+    monkeypatch.setattr(boto3.Session, "client", lambda *_, config, **__: configs.append(config))
+    Bucket("s3://isic-archive/a")
+    (config,) = configs
+    assert config.ignore_configured_endpoint_urls
+    assert (config.region_name, config.signature_version) == ("us-east-1", botocore.UNSIGNED)

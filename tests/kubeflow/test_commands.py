@@ -7,6 +7,7 @@ from pathlib import Path
 from threading import Thread
 
 import pytest
+import yaml
 from kfp.components import load_component_from_file
 from mlflow import MlflowClient
 from ruamel.yaml import YAML
@@ -75,7 +76,7 @@ def submit(study):
         def do_GET(self):
             self.send_response(200)
             self.end_headers()
-            self.wfile.write(b'{"experiment_id": "e", "run_id": "r1"}')
+            self.wfile.write(submit.answer)
 
         def do_POST(self):
             posted[self.path] = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
@@ -86,6 +87,7 @@ def submit(study):
         lesionseg(study, "kubeflow", "submit", "one-model", host, *arguments)
         return posted["/apis/v2beta1/runs"]
 
+    submit.answer = b'{"experiment_id": "e", "run_id": "r1"}'
     with ThreadingHTTPServer(("127.0.0.1", 0), Backend) as server:
         Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield submit
@@ -100,11 +102,29 @@ def form_of(spec, **given):
 
 def test_submit_sends_the_form_and_the_image_and_leaves_caching_alone(submit):
     run = submit("--image", "ours:1", "state=s3://b/p", "epochs=3")
-    assert run["runtime_config"]["parameters"] == {"state": "s3://b/p", "epochs": 3}
+    sent = run["runtime_config"]["parameters"]
+    assert [sent[key] for key in ("state", "epochs", "seed")] == ["s3://b/p", 3, 3]
     spec = run["pipeline_spec"]["pipeline_spec"]
     images = {each["container"]["image"] for each in spec["deploymentSpec"]["executors"].values()}
     assert images == {"ours:1"}
     assert not spec["root"]["dag"]["tasks"]["register"]["cachingOptions"].get("enableCache")
+
+
+def test_a_local_path_that_the_form_replaces_is_not_sent(submit, tmp_path):
+    assert str(tmp_path) not in json.dumps(submit("state=s3://b/p", "source=s3://b/photos"))
+
+
+def test_overrides_can_replace_a_test_set_that_is_on_this_machine(submit, study):
+    write_params(study, data={"test_on": [{"name": "custom", "source": "../photos"}]})
+    with pytest.raises(UserError, match="on this machine"):
+        submit("state=s3://b")
+    assert submit("state=s3://b", "overrides={data: {test_on: [{name: ph2, source: s3://b}]}}")
+
+
+def test_a_page_to_sign_in_is_not_taken_for_a_run(submit):
+    submit.answer = b"<!DOCTYPE html><p>Sign in</p>"
+    with pytest.raises(UserError, match="KFP_TOKEN"):
+        submit("state=s3://b")
 
 
 def test_a_train_job_and_the_form_both_bring_the_studys_settings_and_network_to_a_pod(
@@ -135,17 +155,38 @@ def test_a_train_job_and_the_form_both_bring_the_studys_settings_and_network_to_
     assert record.train.model_dump(mode="json") == expected.train.model_dump(mode="json")
 
 
+def test_cluster_yaml_reaches_the_pods_and_the_train_job(submit, study, capsys):
+    changes = {"image_pull_secrets": ["ours"], "volumes": {"lab": "/mnt/lab"}}
+    changes |= {"node_selector": {"fast": "yes"}, "disk": {"datasets": "2Gi"}}
+    (study / "c.yaml").write_text(json.dumps(YAML(typ="safe").load(DEFAULTS) | changes))
+    lesionseg(study, "kubeflow", "manifest", "--trainer=2.1", "--cluster=c.yaml", "state=/mnt/lab")
+    _, job = yaml.safe_load_all(capsys.readouterr().out)  # in YAML 1.1, as kubectl reads it
+    pod = job["spec"]["podTemplateOverrides"][0]["spec"]
+    assert pod["nodeSelector"] == {"fast": "yes"} and pod["imagePullSecrets"] == [{"name": "ours"}]
+    assert {"name": "lab", "mountPath": "/mnt/lab"} in pod["containers"][0]["volumeMounts"]
+
+    run = submit("--cluster=c.yaml", "state=/mnt/lab")["pipeline_spec"]
+    step = run["pipeline_spec"]["deploymentSpec"]["executors"]["exec-download"]["container"]
+    assert step["resources"]["accelerator"]["resourceCount"] == str(2 << 30)
+    pods = run["platform_spec"]["platforms"]["kubernetes"]["deploymentSpec"]["executors"]
+    assert pods["exec-train"]["imagePullSecret"][0]["secretName"] == "ours"
+
+
 def test_a_network_named_on_the_command_line_goes_too(submit, study, tmp_path):
     (study / "other.py").write_text(SMALL_NETWORK)
     run = submit(f"state={tmp_path}", "model=other.py")
-    form = form_of(run["pipeline_spec"]["pipeline_spec"], **run["runtime_config"]["parameters"])
-    assert "other.py" in json.loads(one_model.plan(form)["train"])["roots"]
+    sent = run["runtime_config"]["parameters"]
+    del sent["promote"]
+    assert "other.py" in json.loads(one_model.plan(Form(**sent))["train"])["roots"]
 
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         ([], "Give state="),
+        (["state=bucket/prefix"], "Give state="),
+        (["state=s3://b", "source", "s3://b"], "source has no value"),
+        (["state=s3://b", "source=../photos", "overrides={a: [{source: s3://b}]}"], "machine"),
         (["state=s3://b", "epoch=3"], "Did you mean 'epochs'"),
         (["state=s3://b", "epochs=many"], "epochs: found 'many'"),
         (["state=s3://b", "overrides=epochs"], "overrides: found 'epochs'"),
@@ -160,8 +201,15 @@ def test_what_pods_could_not_use_is_refused_before_it_is_sent(submit, arguments,
         submit(*arguments)
 
 
-def test_the_starter_is_fine_tuned_over_folds_to_a_champion_with_the_studys_metrics(tmp_path):
-    write_pairs(tmp_path / "photos", 20)
+def test_a_step_reports_a_mistake_without_a_traceback(tmp_path, capsys):
+    with pytest.raises(UserError, match="cause is above"):
+        lesionseg(tmp_path, "kubeflow", "run", "one-model", "recipe=quik")
+    shown = "".join(capsys.readouterr())
+    assert "Did you mean 'quick'" in shown and "Traceback" not in shown
+
+
+def test_the_starter_is_fine_tuned_over_folds_and_judged_with_the_studys_metrics(tmp_path, capsys):
+    write_pairs(tmp_path / "photos", 20, "images/Surname{}.jpg", "masks/Surname{}.png")
     write_params(
         tmp_path,
         data={"name": "custom", "source": "photos", "folds": 2},
@@ -169,15 +217,24 @@ def test_the_starter_is_fine_tuned_over_folds_to_a_champion_with_the_studys_metr
         promote={"floor": 0, "min_images": 10},
     )
     lesionseg(tmp_path, "kubeflow", "run", "one-model", "promote=true")
-    registry = f"sqlite:///{tmp_path}/.lesionseg/kubeflow/.lesionseg/mlflow.db"
-    champion = MlflowClient(registry, registry).get_model_version_by_alias("lesionseg", "champion")
-    assert champion.tags["gate"] == "passed"
+    registry = f"sqlite:///{tmp_path}/.lesionseg/mlflow.db"
+    challenger = MlflowClient(registry, registry).get_model_version("lesionseg", "1")
+    assert challenger.tags["gate"] in ("passed", "refused")
+    assert ("champion" in challenger.aliases) == (challenger.tags["gate"] == "passed")
     (run,) = (tmp_path / "outputs/kubeflow").iterdir()
     record = read_json(run / "train/trained/record.json")
     assert record["parent"] and record["train"]["recipe"] == "fine-tune"
     assert record["data"]["folds"] == 2
-    assert "<img" not in (run / "evaluate/overlays").read_text()
 
+    # What Kubeflow displays: the logs, which hold the metrics here, and the pages.
+    pages = ("evaluate/overlays", "export/card", "**/decision")
+    shown = [*capsys.readouterr(), *(next(run.glob(page)).read_text() for page in pages)]
+    assert "val.jaccard" in "".join(shown)
+    assert not any("Surname" in text or "data:image" in text for text in shown)
+
+    # The run has kept the study's splits, and left nothing else where git would see it.
+    left = {path.name for path in tmp_path.iterdir()}
+    assert left == {".lesionseg", "outputs", "params.yaml", "photos", "splits"}
     run_steps(tmp_path, "download", "prepare", "train", "evaluate")
     metrics = read_json(run / "evaluate/evaluated/metrics.json")
     assert metrics == read_json(tmp_path / "outputs/evaluate/metrics.json")

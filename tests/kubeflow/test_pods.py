@@ -116,9 +116,15 @@ def test_state_in_s3_needs_a_server_and_a_bucket(form, s3):
         plan(form | {"tracking": {"uri": NO_SERVER}}, "s3://absent/state")
 
 
-def test_a_killed_pod_resumes_from_s3_and_a_finished_one_is_not_repeated(form, tmp_path, s3):
+def test_a_killed_pod_resumes_from_s3_and_a_finished_one_is_not_repeated(
+    form, tmp_path, s3, monkeypatch, capsys
+):
     def keys():
         return [item["Key"] for item in s3.list_objects_v2(Bucket="pods").get("Contents", [])]
+
+    def next_pod():
+        one_model.train(jobs["train"], 0, tmp_path / "prepared", tmp_path / "trained")
+        return "".join(capsys.readouterr())
 
     s3.create_bucket(Bucket="pods")
     form["train"] |= {"epochs": 8, "min_epoch_size": 200}
@@ -131,16 +137,18 @@ def test_a_killed_pod_resumes_from_s3_and_a_finished_one_is_not_repeated(form, t
         "import sys; from pathlib import Path; from lesionseg.kubeflow import one_model; "
         "one_model.train(sys.argv[1], 0, Path('prepared'), Path('trained'))"
     )
-    pod, env = [sys.executable, "-c", script, jobs["train"]], dict(os.environ)
-    env["MLFLOW_HTTP_REQUEST_MAX_RETRIES"] = "0"
-    with subprocess.Popen(pod, cwd=tmp_path, env=env) as process:
+    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
+    pod = [sys.executable, "-u", "-c", script, jobs["train"]]
+    output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    with subprocess.Popen(pod, cwd=tmp_path, **output) as process:
+        assert any(line.startswith("Training") for line in process.stdout)
         while not any("checkpoints" in key for key in keys()):
             assert process.poll() is None
-            time.sleep(0.02)
+            time.sleep(0.05)
         process.send_signal(signal.SIGKILL)
-    assert "Resuming after epoch" in shell(tmp_path, *pod, env=env)
+    assert "Resuming after epoch" in next_pod()
     assert not any("checkpoints" in key for key in keys())
-    assert "already trained" in shell(tmp_path, *pod, env=env)
+    assert "already trained" in next_pod()
 
     write_params(tmp_path, **form)
     run_steps(tmp_path, "download", "prepare", "train")

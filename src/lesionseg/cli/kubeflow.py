@@ -78,7 +78,7 @@ def submit(
     cluster, params = _cluster(cluster_file, image), _settings(params_file, study)
     from lesionseg.kubeflow import launch
 
-    launch.submit(launch.build(name, cluster, params), form or [], params, host, namespace)
+    launch.submit(name, cluster, form or [], params, host, namespace)
 
 
 @kubeflow.command()

@@ -50,6 +50,7 @@ class Disk(Section):
 
 class Cluster(Placement):
     image: str = "lesionseg-train:latest"
+    image_pull_secrets: list[str] = []
     gpu: Gpu
     training: Resources
     other: Resources
@@ -103,6 +104,8 @@ class Cluster(Placement):
         task.set_retry(self.retries, "30s", 2, _RETRY_WINDOW, self.retry_policy)
         kubernetes.empty_dir_mount(task, "shm", "/dev/shm", "Memory", needs.shared_memory)
         kubernetes.set_image_pull_policy(task, "Always")
+        if self.image_pull_secrets:
+            kubernetes.set_image_pull_secrets(task, self.image_pull_secrets)
         if gpus:
             task.set_accelerator_type(self.gpu.resource).set_accelerator_limit(gpus)
         else:

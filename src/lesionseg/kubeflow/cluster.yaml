@@ -1,6 +1,7 @@
 # What the compiled pipelines ask of a cluster. Edit this, then run `lesionseg kubeflow compile`.
 
 image: lesionseg-train:latest # or give --image
+image_pull_secrets: [] # for a private registry
 
 gpu:
   resource: nvidia.com/gpu

@@ -2,6 +2,7 @@
 
 import os
 import re
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -59,48 +60,55 @@ def _write(compiled: Any, file: Path) -> None:
 
 
 def submit(
-    pipeline: Any, form: list[str], params: Path | None, host: str, namespace: str | None
+    name: str,
+    cluster: Cluster,
+    form: list[str],
+    params: Path | None,
+    host: str,
+    namespace: str | None,
 ) -> None:
-    arguments = _for_cluster(pipeline, form, params)
+    fields = _for_cluster(build(name, cluster, params), form, params)
+    # Kubeflow also shows the defaults, and the study's may hold a path that `form` replaces.
+    pipeline = build(name, cluster, None)
+    warnings.filterwarnings("ignore", "This client only works with")  # it says so to everyone
     try:
         client = Client(host, existing_token=os.environ.get("KFP_TOKEN"), namespace=namespace or "")
         # enable_caching stays unset, because it would overrule the steps that are never cached.
         started = client.create_run_from_pipeline_func(
-            pipeline, arguments, experiment_name="lesionseg", namespace=namespace
+            pipeline, fields, experiment_name="lesionseg", namespace=namespace
         )
     except (ApiException, HTTPError, TimeoutError) as error:
         raise UserError(f"{host} did not start the run: {error}") from None
+    if not started.run_id:  # the SDK takes any page for an answer
+        raise UserError(
+            f"{host} did not start the run, and may have answered with a page to sign in. Check "
+            "KFP_TOKEN, and that --host is the Pipelines API, which often ends in /pipeline."
+        )
     print(f"Started the run {started.run_id}")
 
 
 def filled_form(cluster: Cluster, form: list[str], params: Path | None) -> Form:
-    pipeline = build("one-model", cluster, params)
-    fields = _defaults(pipeline) | _for_cluster(pipeline, form, params)
-    del fields["promote"]
-    return Form(**fields)
+    return _one_model_form(_for_cluster(build("one-model", cluster, params), form, params))
 
 
 def _for_cluster(pipeline: Any, form: list[str], params: Path | None) -> Values:
-    """The fields that differ from their defaults, once it is clear that pods can use them."""
-    arguments = _arguments(pipeline, form)
-    if "state" not in arguments:
-        raise UserError("Give state=s3://BUCKET/PREFIX, or state=FOLDER on a mounted volume.")
-    fields = _parsed(_defaults(pipeline) | arguments)
-    overrides = fields.pop("overrides")
-    for _, key, _ in texts_in(overrides):
-        fields.pop(key, None)
-    for holder, key, path in _local_paths([fields, overrides], params):
+    """Every field, once it is clear that pods can use them."""
+    fields = _filled(pipeline, form)
+    if not fields.get("state", "").startswith(("s3://", "/")):
+        raise UserError("Give state=s3://BUCKET/PREFIX, or state=/FOLDER on a mounted volume.")
+    for holder, key, path in _local_paths(_in_effect(fields), params):
         if not Path(holder[key]).is_absolute():  # an absolute one may be on a volume too
             raise UserError(
                 f"{key}: {path} is on this machine, where pods cannot read it. Copy it to S3 or "
                 "to a volume, and give that address or absolute path."
             )
-    return arguments
+    return fields
 
 
 def run(pipeline: Any, form: list[str], params: Path | None, image: str | None, out: Path) -> None:
-    arguments = {"state": ".lesionseg/kubeflow"} | _arguments(pipeline, form)
-    fields, folders = _parsed(_defaults(pipeline) | arguments), set()
+    # A study lends its splits, downloads and registry, so that the result is that of `dvc repro`.
+    home = str(Study.of(params).root) if params else ".lesionseg/kubeflow"
+    fields, folders = _parsed({"state": home} | _filled(pipeline, form)), set()
     # The steps run in folders of their own.
     if "://" not in fields["state"]:
         folders.add(state := Path(fields["state"]).resolve())
@@ -111,6 +119,7 @@ def run(pipeline: Any, form: list[str], params: Path | None, image: str | None, 
         folders.add(path if path.is_dir() else path.parent)
     runner = _containers(folders) if image else local.SubprocessRunner(use_venv=False)
     local.init(runner, pipeline_root=str(out.resolve()))
+    warnings.filterwarnings("ignore", ".*non-Python base image")  # a process uses no image
     try:
         pipeline(**{key: one_line(v) if isinstance(v, dict) else v for key, v in fields.items()})
     except (RuntimeError, ValueError) as error:  # the second follows a killed container
@@ -123,23 +132,34 @@ def _defaults(pipeline: Any) -> Values:
     return {key: _TYPES[field.type](field.default) for key, field in given}
 
 
-def _arguments(pipeline: Any, form: list[str]) -> Values:
-    fields, defaults = pipeline.component_spec.inputs, _defaults(pipeline)
-    arguments: Values = {}
-    for key, _, text in (entry.partition("=") for entry in form):
-        if key not in fields:
-            raise UserError(unknown("field", key, fields))
+def _filled(pipeline: Any, form: list[str]) -> Values:
+    """The defaults, and over them each KEY=VALUE of `form`."""
+    inputs, fields = pipeline.component_spec.inputs, _defaults(pipeline)
+    for key, equals, text in (entry.partition("=") for entry in form):
         # The first step would refuse it too, but only after Kubeflow had recorded it.
-        if any(map(secret_in, re.findall(r"\w+://[^\s'\",}]+", text))):
-            raise UserError(f"{key}: an address holds a secret. Use `secrets` in cluster.yaml.")
+        addresses = re.findall(r"\w+://[^\s'\",}]+", re.sub(r"[][]", "", key + equals + text))
+        if any(map(secret_in, addresses)):
+            raise UserError("An address in the form holds a secret. Use `secrets` in cluster.yaml.")
+        if key not in inputs:
+            raise UserError(unknown("field", key, inputs))
+        if not equals:
+            raise UserError(f"{key} has no value. Write {key}=VALUE, with no space around '='.")
         try:
-            arguments[key] = TypeAdapter(_TYPES[fields[key].type]).validate_strings(text)
+            fields[key] = TypeAdapter(_TYPES[inputs[key].type]).validate_strings(text)
         except ValidationError as error:
             raise UserError(f"{key}: found '{text}'. {error.errors()[0]['msg']}.") from None
-    packed = networks.packed(_parsed(defaults | arguments))
-    if packed != defaults.get("networks", packed):
-        arguments["networks"] = packed
-    return arguments
+    if "networks" in fields:
+        fields["networks"] = networks.packed(_in_effect(fields))
+    return fields
+
+
+def _one_model_form(fields: Values) -> Form:
+    return Form(**{key: value for key, value in fields.items() if key != "promote"})
+
+
+def _in_effect(fields: Values) -> Values:
+    """The settings that a form comes to, without those that other fields beat."""
+    return _one_model_form(fields).values() if "promote" in fields else _parsed(fields)
 
 
 def _parsed(fields: Values) -> Values:

@@ -1,5 +1,6 @@
 """The manifest of a TrainJob, which trains one model on several nodes under Kubeflow Trainer."""
 
+import re
 from typing import Any
 
 import yaml
@@ -16,6 +17,9 @@ def manifest(cluster: Cluster, form: Form, trainer: str, nodes: int, name: str) 
     """A ConfigMap with the settings, and the job, as YAML for `kubectl apply`."""
     if trainer not in TRAINERS:
         raise UserError(unknown("release of Kubeflow Trainer", trainer, TRAINERS))
+    # A pod's host name is this, `-node-0-` and its number, within Kubernetes' 63 characters.
+    if not re.fullmatch(r"[a-z]([-a-z0-9]{0,42}[a-z0-9])?", name):
+        raise UserError(f"--name: found '{name}'. Use up to 44 of a-z, 0-9 and '-', as in my-job.")
     config_map = {
         "apiVersion": "v1",
         "kind": "ConfigMap",
@@ -77,6 +81,7 @@ def _pod(cluster: Cluster, config_map: str) -> Values:
         # Istio's sidecar comes between the nodes, which then wait for each other for ever.
         "metadata": {"labels": {"sidecar.istio.io/inject": "false"}},
         "spec": {
+            "imagePullSecrets": [{"name": name} for name in cluster.image_pull_secrets],
             "nodeSelector": placement.node_selector,
             "tolerations": [each.model_dump(exclude_none=True) for each in placement.tolerations],
             "volumes": list(volumes.values()),
@@ -102,4 +107,6 @@ class _Dumper(yaml.SafeDumper):
 
 
 def _yaml(*documents: Values) -> str:
-    return yaml.dump_all(documents, Dumper=_Dumper, sort_keys=False, default_flow_style=None)
+    return yaml.dump_all(
+        documents, Dumper=_Dumper, sort_keys=False, default_flow_style=None, width=100
+    )

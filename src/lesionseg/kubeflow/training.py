@@ -22,7 +22,9 @@ def train_once(params: Params, study: Study, prepared: Path, gpus: int = 0) -> P
     require_gpus(gpus)
     parent = pipeline.open_parent(params, study)
     key = describe(params.model, params.train, study, prepared, parent).key
-    out = study.root / "trained" / key[:16]
+    # A study's own root is in git's sight, and these outputs show photographs.
+    home = study.state if (study.root / "params.yaml").exists() else study.root
+    out = home / "trained" / key[:16]
     if gpus > 1:
         _launch(params, study, prepared, gpus)
         return out

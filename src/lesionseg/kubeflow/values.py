@@ -14,6 +14,8 @@ def without_nulls(values: Values) -> Values:
     """In params.yaml, a null is the same as no key."""
     return {
         section: {key: value for key, value in keys.items() if value is not None}
+        if isinstance(keys, dict)
+        else keys
         for section, keys in values.items()
         if keys
     }

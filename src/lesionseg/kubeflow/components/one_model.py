@@ -27,13 +27,15 @@ def plan(
     state: str,
 ) -> NamedTuple(  # type: ignore[valid-type]
     "Jobs",
-    download=str,
-    prepare=str,
-    train=str,
-    evaluate=str,
-    export=str,
-    register=str,
-    promote=str,
+    [
+        ("download", str),
+        ("prepare", str),
+        ("train", str),
+        ("evaluate", str),
+        ("export", str),
+        ("register", str),
+        ("promote", str),
+    ],
 ):
     """Checks the form, and notes the code and the source's listing for the cache."""
     fields = dict(locals())
