@@ -23,7 +23,7 @@ class _Row(BaseModel):
     split: Literal["train", "val", "test"]
     # Whether the dataset gave the split, so that `split: random` can set it aside.
     stated: bool | None = None  # 0.1.0 did not say
-    id: str | None = Field(None, exclude=True)  # only 0.1.0 wrote it
+    id: str | None = Field(default=None, exclude=True)  # only 0.1.0 wrote it
 
 
 def recall(members: Sequence[Member], study: Study, seed: int, *, resplit: bool) -> list[Member]:
