@@ -35,7 +35,7 @@ def build(name: str, cluster: Cluster, params: Path | None) -> Any:
         raise UserError(unknown("pipeline", name, PIPELINES))
     if name == "one-model":
         return one_model.build(cluster, Form.read(params) if params else Form())
-    return papers.build(cluster)
+    return papers.build(cluster, params and params.parent)
 
 
 def compile_pipelines(cluster: Cluster, params: Path | None, out: Path) -> None:

@@ -8,47 +8,67 @@ from pathlib import Path
 
 from lesionseg.config import validated
 from lesionseg.errors import UserError
-from lesionseg.kubeflow.job import (
-    Values,
-    merged,
-    open_job,
-    open_study,
-    overridden,
-    require_lasting_registry,
-    write_job,
-)
+from lesionseg.kubeflow.job import Job, open_study, require_lasting_registry
+from lesionseg.kubeflow.values import Values, merged, overridden
 from lesionseg.papers import paths
+from lesionseg.papers.checks import check_own_networks
 from lesionseg.papers.fingerprint import fingerprints
 from lesionseg.papers.paths import Folders
-from lesionseg.papers.plan import TEMPLATE, Plan, read_files
+from lesionseg.papers.plan import DATASETS, TEMPLATE, Plan, read_files
 from lesionseg.papers.results import Splits
 from lesionseg.papers.tables import table
 from lesionseg.system.files import hash_json
 from lesionseg.tracking.config import TrackingConfig
 
 
-def plan(form: Values, overrides: str, tables: str, mlflow_uri: str, state: str) -> str:
+class TablesJob(Job):
+    files: Values  # as Plan takes them
+    tracking: TrackingConfig
+    tables: list[str]
+    trainings: list[str]
+    fingerprint: str
+
+
+def plan(
+    form: Values,
+    overrides: str,
+    tables: str,
+    mlflow_uri: str,
+    state: str,
+    settings: str = "",
+    networks: str = "",
+) -> str:
     """The job, with the trainings that `tables` need. Overrides may also hold `experiments`."""
     changes = overridden(form, overrides)
     rows = changes.pop("experiments", {})
-    files = merged(read_files(TEMPLATE), {"params": changes, "experiments": rows})
+    files = read_files(TEMPLATE) | overridden({}, settings, "settings")
+    files = merged(files, {"params": changes, "experiments": rows})
     tracking = validated(TrackingConfig, {"uri": mlflow_uri or None}, "mlflow_uri")
-    with open_study(state) as study:
+    with open_study(state, networks) as study:
         chosen = Plan(files, study, tracking)
         names = tables.replace(",", " ").split() or list(chosen.tables)
+        trainings = list(dict.fromkeys(row.training for row in chosen.needed(names)))
+        if not trainings:  # Kubeflow cannot gather the results of an empty loop
+            raise UserError(
+                f"tables: nothing is trained for {tables}. Add another table, or use DVC."
+            )
+        if others := sorted(set(chosen.datasets(names)) - set(DATASETS)):
+            raise UserError(
+                f"tables: this pipeline prepares only {', '.join(DATASETS)}. Make the table on "
+                f"{others[0]} with `lesionseg papers run`."
+            )
         require_lasting_registry(tracking, study)
-        notes = hash_json(list(fingerprints(chosen, machine="").values()))
-        trainings = dict.fromkeys(e.training for e in chosen.needed(names))
-    if not trainings:  # Kubeflow cannot gather the results of an empty loop
-        raise UserError(f"tables: nothing is trained for {tables}. Add another table, or use DVC.")
-    return write_job(
-        state,
-        trainings=list(trainings),
-        files=files,
-        tables=names,
-        tracking=tracking.model_dump(),
-        fingerprint=notes,
-    )
+        check_own_networks(chosen)
+        return TablesJob(
+            state=state,
+            networks=networks,
+            roots=[__name__, *sorted({e.params.model.network.module for e in chosen.experiments})],
+            files=files,
+            tracking=tracking,
+            tables=names,
+            trainings=trainings,
+            fingerprint=hash_json(list(fingerprints(chosen, machine="").values())),
+        ).text()
 
 
 def prepare(text: str, dataset: str, out: Path) -> None:
@@ -110,6 +130,6 @@ def report(text: str, inputs: Sequence[Path], out: Path) -> tuple[str, str | Non
 
 @contextmanager
 def _opened(text: str) -> Iterator[tuple[list[str], Plan]]:
-    with open_job(text) as (job, study):
-        tracking = TrackingConfig.model_validate(job["tracking"])
-        yield job["tables"], Plan(job["files"], study, tracking)
+    job = TablesJob.model_validate_json(text)
+    with job.opened() as study:
+        yield job.tables, Plan(job.files, study, job.tracking)

@@ -17,7 +17,8 @@ from lesionseg.tracking.config import TrackingConfig
 FOLDER = Path("pipelines/papers")
 TEMPLATE = Path(__file__).parent / "template"
 FILES = ("params", "experiments", "published")
-DATASETS = ("isic2016", "isic2017", "isic2018", "ph2")
+TRAINED_ON = ("isic2016", "isic2017", "isic2018")
+DATASETS = (*TRAINED_ON, "ph2")
 # Where each of the `networks` is scored, and what it is trained on for that.
 NETWORK_DATA = {"isic2017": "isic2017", "isic2016": "isic2016", "ph2": "isic2017"}
 _SETTINGS, _ROWS = (f"{FOLDER.as_posix()}/{name}.yaml" for name in FILES[:2])
@@ -151,7 +152,9 @@ class Plan:
     def seeded(self, experiment: Experiment) -> list[Params]:
         """The settings of each of its trainings."""
         params = experiment.params
-        about = f"{experiment.title} [{experiment.training}], {self.settings.budget} budget"
+        # The key comes first, since MLflow cuts long names short and rows may share a title.
+        row = f"{experiment.key} on {experiment.trained_on}"
+        about = f"{row}: {experiment.title}, {self.settings.budget} budget"
         return [
             params.model_copy(
                 update={

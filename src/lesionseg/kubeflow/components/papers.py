@@ -21,6 +21,8 @@ def plan(
     mlflow_uri: str,
     overrides: str,
     state: str,
+    settings: str,
+    networks: str,
 ) -> str:
     """Checks the form, and notes the code and the sources' listings for the cache."""
     from lesionseg.kubeflow import papers
@@ -28,7 +30,7 @@ def plan(
     sources = {"isic2016": isic2016, "isic2017": isic2017, "isic2018": isic2018, "ph2": ph2}
     datasets = {name: {"source": source or None} for name, source in sources.items()}
     form = {"budget": budget, "seeds": seeds, "datasets": datasets}
-    return papers.plan(form, overrides, tables, mlflow_uri, state)
+    return papers.plan(form, overrides, tables, mlflow_uri, state, settings, networks)
 
 
 @component

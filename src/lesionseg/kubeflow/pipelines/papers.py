@@ -2,30 +2,60 @@
 
 # mypy: allow-untyped-decorators
 
+from pathlib import Path
 from typing import Any
 
 from kfp import dsl
 
 from lesionseg.kubeflow.cluster import Cluster
 from lesionseg.kubeflow.components import papers as steps
-from lesionseg.papers.plan import DATASETS
+from lesionseg.kubeflow.networks import packed
+from lesionseg.kubeflow.values import Values, one_line
+from lesionseg.papers.plan import DATASETS, FOLDER, TEMPLATE, TRAINED_ON, Plan, read_files
 
 
-def build(cluster: Cluster) -> Any:
-    place = cluster.place
+def _defaults(study: Path | None) -> Values:
+    """The form that says what the study's own pipelines/papers does, if it has that folder."""
+    shipped = read_files(TEMPLATE)
+    files = shipped
+    if study and (study / FOLDER).is_dir():
+        files = Plan.of_study(study).files
+    given, rows = files["params"], files["experiments"]
+    datasets = {name: (given.get("datasets") or {}).get(name) or {} for name in DATASETS}
+    form = {name: dataset.get("source") or "" for name, dataset in datasets.items()}
+    form |= {key: given.get(key) or shipped["params"][key] for key in ("budget", "seeds")}
+    # Pods prepare only the papers' datasets, and cannot read this machine's files.
+    rest = {
+        "params": shipped["params"]
+        | {"budgets": given["budgets"]}
+        | {"datasets": {name: dataset | {"source": None} for name, dataset in datasets.items()}},
+        "experiments": rows
+        | {
+            "tables": {n: t for n, t in (rows.get("tables") or {}).items() if t["data"] in DATASETS}
+        },
+        "published": files["published"],
+    }
+    changed = {name: values for name, values in rest.items() if values != shipped[name]}
+    return form | {"settings": one_line(changed) if changed else "", "networks": packed(changed)}
+
+
+def build(cluster: Cluster, study: Path | None) -> Any:
+    place, form = cluster.place, _defaults(study)
 
     @dsl.pipeline(name="lesionseg-paper-tables")
     def pipeline(
         state: str,
         mlflow_uri: str = "",
-        budget: str = "smoke",
-        seeds: int = 1,
+        budget: str = form["budget"],
+        seeds: int = form["seeds"],
         tables: str = "",
-        isic2016: str = "",
-        isic2017: str = "",
-        isic2018: str = "",
-        ph2: str = "",
+        isic2016: str = form["isic2016"],
+        isic2017: str = form["isic2017"],
+        isic2018: str = form["isic2018"],
+        ph2: str = form["ph2"],
         overrides: str = "",
+        settings: str = form["settings"],
+        networks: str = form["networks"],
     ) -> None:
         """Builds the tables of Res-CDD-Net and MSFA-Net.
 
@@ -40,6 +70,8 @@ def build(cluster: Cluster) -> Any:
             isic2018: Its source. Empty for the publisher's.
             ph2: Its source. Empty to leave it out.
             overrides: Any other keys of papers/params.yaml, and further rows under `experiments`.
+            settings: The study's own rows and budgets. `lesionseg kubeflow` fills this in.
+            networks: The study's own network files. `lesionseg kubeflow` fills this in.
         """
         plan = steps.plan(
             budget=budget,
@@ -52,6 +84,8 @@ def build(cluster: Cluster) -> Any:
             mlflow_uri=mlflow_uri,
             overrides=overrides,
             state=state,
+            settings=settings,
+            networks=networks,
         )
         job = place(plan, cached=False).output
         work = place(steps.trainings(job=job)).outputs
@@ -63,7 +97,7 @@ def build(cluster: Cluster) -> Any:
             ).output
             for name in DATASETS
         }
-        trainable = {name: artifact for name, artifact in data.items() if name != "ph2"}
+        trainable = {name: data[name] for name in TRAINED_ON}
 
         with dsl.ParallelFor(trainings, parallelism=cluster.parallelism) as training:
             gpus = cluster.gpu.count
