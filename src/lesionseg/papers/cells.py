@@ -49,7 +49,7 @@ def estimate(mean: float, low: float, high: float, sign: str = "") -> Cell:
 def mark_best(rows: Collection[Row], columns: Iterable[str], best: Callable[..., Cell]) -> None:
     """Among our measurements. Those that read the same are marked alike."""
     for column in columns:
-        measured = [row[column] for row in rows if row[column].values]
+        measured = [row[column] for row in rows if column in row and row[column].values]
         if len(measured) > 1:
             winner = best(measured, key=lambda cell: cell.values[""])
             for cell in measured:
@@ -63,11 +63,17 @@ def label_cells(experiment: Experiment, label: str) -> Row:
     if label == "loss":
         terms = {"BCE": train.bce_weight, "Dice": train.dice_weight, "Lovász": train.lovasz_weight}
         parts = (name if w == 1 else f"{w:g} {name}" for name, w in terms.items() if w)
-        return {"Loss": Cell(" + ".join(parts))}
+        return row | {"Loss": Cell(" + ".join(parts))}
     if label == "rates":
         return row | {"Rates": Cell(", ".join(map(str, options["rates"])))}
     modules = OPTIONS_OF_LABEL.get(label, ())
     return row | {name.upper(): Cell("yes" if options[name] else "no") for name in modules}
+
+
+def further_columns(metrics: dict[str, str]) -> dict[str, str]:
+    """The heading of each further split's Jaccard, which is the last of `metrics`."""
+    jaccard = list(metrics)[-1]
+    return {"test_without_leaks": f"{jaccard} without leaks", "val": f"Validation {jaccard}"}
 
 
 def score_cells(result: Result, metrics: dict[str, str]) -> Row:
@@ -75,11 +81,7 @@ def score_cells(result: Result, metrics: dict[str, str]) -> Row:
     row = {
         column: estimate(summary[name], **summary["ci95"][name]) for column, name in metrics.items()
     }
-    jaccard = list(metrics)[-1]
-    for split, column in (
-        ("test_without_leaks", f"{jaccard} without leaks"),
-        ("val", f"Validation {jaccard}"),
-    ):
+    for split, column in further_columns(metrics).items():
         if result.metrics[0].get(split, {}).get("images"):
             mean = fmean(seed[split]["jaccard"] for seed in result.metrics)
             row[column] = number(
@@ -87,7 +89,7 @@ def score_cells(result: Result, metrics: dict[str, str]) -> Row:
             )
     if len(result.metrics) > 1:
         spread = stdev(seed["test"]["jaccard"] for seed in result.metrics)
-        row[f"{jaccard} deviation over seeds"] = number(spread, f"{spread:.4f}")
+        row[f"{list(metrics)[-1]} deviation over seeds"] = number(spread, f"{spread:.4f}")
     return row
 
 
@@ -130,13 +132,14 @@ def cost_cells(
 
 
 def setting_cells(experiment: Experiment) -> Row:
-    train, network = experiment.params.train, experiment.params.model.network
+    train, model = experiment.params.train, experiment.params.model
+    pretrained = "Yes" if train.pretrained and model.network.weights else "No"
     return {
         "Batch size": Cell(str(train.batch_size)),
         "Image size": Cell(size_text(train.size)),
         "Learning rate": Cell(f"{train.learning_rate:g}"),
         "Optimiser": Cell("AdamW" if train.weight_decay else "Adam"),
-        "Pretrained": Cell("Yes" if train.pretrained and network.weights else "No"),
+        "Pretrained": Cell("Up to its file" if model.is_file and train.pretrained else pretrained),
         "Epochs": Cell(str(train.epochs)),
     }
 
@@ -152,7 +155,7 @@ def data_sentence(plan: Plan, experiments: list[Experiment], result: Result | No
 def budget_sentence(plan: Plan, experiments: list[Experiment]) -> str:
     """Says so wherever the run falls short of the published recipe on the official files."""
     changes: dict[str, dict[str, None]] = {}
-    for experiment in (e for e in experiments if e.group != "ours"):
+    for experiment in (e for e in experiments if not _has_own_recipe(e)):
         used, published = experiment.params.train, experiment.unreduced.train
         for key, value in used:
             if value != getattr(published, key) and key not in ("pretrained", "rate_factors"):
@@ -167,13 +170,18 @@ def budget_sentence(plan: Plan, experiments: list[Experiment]) -> str:
             "paper's figures."
         )
     sentence += _weights_sentence(experiments)
-    for ours in {e.title: e for e in experiments if e.group == "ours"}.values():
-        train = ours.params.train
+    for row in {e.title: e for e in experiments if _has_own_recipe(e)}.values():
+        train, is_tuned = row.params.train, row.params.evaluate.threshold == "auto"
         sentence += (
-            f" {ours.title} is not in the paper, and has its own recipe: {train.recipe}, for "
-            f"{train.epochs} epoch{'s' * (train.epochs > 1)} at {size_text(train.size)}."
+            f" {row.title}{' is not in the paper, and' * (row.group == 'ours')} has its own "
+            f"recipe: {train.recipe}, for {train.epochs} epoch{'s' * (train.epochs > 1)} at "
+            f"{size_text(train.size)}{', with a threshold chosen on validation images' * is_tuned}."
         )
     return f"{sentence} {GENERATED}" if plan.budget.generated else sentence
+
+
+def _has_own_recipe(row: Experiment) -> bool:
+    return row.group == "ours" or row.params.train.recipe not in ("paper", "msfa-paper")
 
 
 def _weights_sentence(experiments: list[Experiment]) -> str:

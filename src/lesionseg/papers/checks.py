@@ -1,7 +1,24 @@
-"""Trying a researcher's own networks, so that a fault in one is found before any training."""
+"""What is refused before any training: a faulty network, or a run that would lose real models."""
 
+from lesionseg.data.datasets import DATASETS
 from lesionseg.errors import UserError
+from lesionseg.papers import paths
+from lesionseg.papers.paths import Folders
 from lesionseg.papers.plan import Experiment, Plan
+from lesionseg.system.files import read_json
+
+
+def protect_real_models(plan: Plan, folders: Folders) -> None:
+    """Budgets share their folders, and a forgotten `--budget` must not undo days of training."""
+    if not plan.budget.generated:
+        return
+    for record in (folders.out / paths.MODELS).glob("*/*/seed-*/record.json"):
+        if not DATASETS[read_json(record)["data"]["name"]].is_generated:
+            raise UserError(
+                f"{paths.MODELS} holds models trained on real images, which the budget "
+                f"'{plan.settings.budget}' would replace. Choose their budget, with --budget or "
+                "in pipelines/papers/params.yaml, or move that folder away."
+            )
 
 
 def check_own_networks(plan: Plan) -> None:

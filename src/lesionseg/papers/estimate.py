@@ -27,7 +27,8 @@ _COLUMNS = ("Row", "Network", "Data", "Images", "Input", "Epochs", "Steps", "Tim
 
 
 def estimate(plan: Plan, folders: Folders, tables: Sequence[str], measure: bool) -> None:
-    rows = list({row.training: row for row in plan.needed(tables or plan.tables)}.values())
+    names = tables or list(plan.tables)
+    rows = list({row.training: row for row in plan.needed(names)}.values())
     check_own_networks(plan)
     listing, total, guessed = Table(*_COLUMNS, box=None, pad_edge=False), 0.0, set()
     step_seconds: dict[str, float] = {}
@@ -61,6 +62,8 @@ def estimate(plan: Plan, folders: Folders, tables: Sequence[str], measure: bool)
             f"One after another, their steps take about {duration(total)} with "
             f"{Hardware.choose().describe()}. Loading images, validation and scoring add to that."
         )
+    for dataset in (name for name in plan.datasets(names) if not plan.data(name)):
+        console.print(plan.how_to_get(dataset))
     for dataset in sorted(guessed):
         console.print(f"{dataset} is not yet prepared, so it counts as {ASSUMED_IMAGES} images.")
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from lesionseg.papers import paths
-from lesionseg.papers.checks import check_own_networks
+from lesionseg.papers.checks import check_own_networks, protect_real_models
 from lesionseg.papers.paths import Folders
 from lesionseg.papers.plan import Plan
 from lesionseg.steps.fingerprint import note
@@ -18,6 +18,7 @@ _REPORT_TEMPLATE = PACKAGE / "reporting" / "report.html.jinja"
 def fingerprint(plan: Plan, folders: Folders) -> None:
     from lesionseg.system.devices import Hardware
 
+    protect_real_models(plan, folders)
     check_own_networks(plan)
     notes = fingerprints(plan, Hardware.choose(precision="fp32").describe())
     with staged_folder(folders.out / paths.FINGERPRINTS) as folder:

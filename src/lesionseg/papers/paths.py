@@ -7,8 +7,8 @@ from pathlib import Path
 from lesionseg.papers.plan import Experiment
 
 _DATA, _OUTPUTS = Path("data/papers"), Path("outputs/papers")
-FINGERPRINTS, SCORES, TABLES, REPORT = (
-    _OUTPUTS / name for name in ("fingerprints", "scores", "tables", "report.html")
+FINGERPRINTS, MODELS, SCORES, TABLES, REPORT = (
+    _OUTPUTS / name for name in ("fingerprints", "models", "scores", "tables", "report.html")
 )
 SPLITS, SCORED = "splits.json", "scored.json"
 
@@ -38,7 +38,7 @@ def prepared(dataset: str, size: tuple[int, int] | None = None) -> Path:
 
 
 def models(experiment: Experiment) -> Path:
-    return _OUTPUTS / "models" / experiment.training
+    return MODELS / experiment.training
 
 
 def scores(experiment: Experiment) -> Path:

@@ -1,5 +1,6 @@
 """Every table and the learning curves as one Markdown page, with no photographs."""
 
+import re
 import shlex
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from lesionseg.papers.plan import FOLDER, Plan
 from lesionseg.papers.results import result_of
 from lesionseg.papers.tables import build_table
 from lesionseg.reporting.tables import as_markdown
-from lesionseg.system.files import staged_file, staged_folder
+from lesionseg.system.files import staged_file
 from lesionseg.system.terminal import say
 
 _MARK = "<!-- Written by `lesionseg papers publish`, which replaces it. -->"
@@ -29,12 +30,18 @@ sources of the data that the captions name:
 lesionseg papers run --budget {budget} --publish {page}
 ```
 
-A cell has our mean, then its 95% interval, then the paper's figure if there is one. The best
-measurement in a column is in bold. AC is accuracy, SE sensitivity, SP specificity, DC the Dice
-coefficient, and JC or IoU the Jaccard index. A score "without leaks" leaves out the test images
-that also appear in training or validation.
+A cell has our measurement, then in small type its 95% interval and the paper's figure, if there is
+one. The best of our measurements in a column is in bold. AC is accuracy, SE sensitivity, SP
+specificity, DC the Dice coefficient, and JC or IoU the Jaccard index. A score "without leaks"
+leaves out the test images that also appear in training or validation.
+
+"Difference" is the mean difference in Jaccard from the reference row, and p comes from a paired
+test over the images. "More than noise" means p < 0.05: these two trained models differ on such
+images, though another pair of trainings might not.
 """
-_CREDIT = """The ISIC images and masks are the work of the International Skin Imaging
+_CREDIT = """## Credit
+
+The ISIC images and masks are the work of the International Skin Imaging
 Collaboration's contributors (Gutman et al. 2016; Codella et al. 2018), and PH2 is by Mendonça et
 al. (2013). This is research software and not a medical device.
 """
@@ -47,10 +54,20 @@ def require_ours(page: Path) -> None:
         raise UserError(f"{page} exists, and this command did not write it. Choose another name.")
 
 
+def _anchor(title: str) -> str:
+    """As GitHub names a heading."""
+    return re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-")
+
+
 def publish(plan: Plan, folders: Folders, page: Path) -> None:
     """The pictures go into a folder of the page's name, beside it."""
     require_ours(page)
     results = [found for row in plan.experiments if (found := result_of(plan, folders, row))]
+    if not results:
+        raise UserError(
+            f"No row has run at the budget '{plan.settings.budget}' with these settings. Give the "
+            "--budget that you ran, or run `lesionseg papers run` first."
+        )
     commits = sorted(
         {t.git_commit[:7] for r in results for t in r.scored.trainings if t.git_commit}
     )
@@ -62,17 +79,16 @@ def publish(plan: Plan, folders: Folders, page: Path) -> None:
         folder=FOLDER.as_posix(),
         page=shlex.quote(page.name if page.is_absolute() else page.as_posix()),
     )
-    parts = [_MARK, introduction]
-    for name in plan.tables:
-        parts.append(build_table(plan, folders, name).for_print().markdown(heading="## "))
-    with staged_folder(page.with_suffix("")) as pictures:
-        for curve in curves(plan, folders):
-            file = pictures / f"curves-{curve.dataset}.png"
-            file.write_bytes(curve.png)
-            parts.append(
-                f"## {as_markdown(curve.title)}\n\n![Dice and Jaccard by epoch]"
-                f"(<{page.stem}/{file.name}>)\n\n{as_markdown(curve.caption)}\n"
-            )
+    tables = [build_table(plan, folders, name).for_print() for name in plan.tables]
+    sections = [(table.title, table.markdown(heading="## ")) for table in tables]
+    for curve in curves(plan, folders):
+        picture = f"{page.stem}/curves-{curve.dataset}.png"
+        with staged_file(page.parent / picture) as partial:
+            partial.write_bytes(curve.png)
+        lines = f"## {as_markdown(curve.title)}", f"![Dice and Jaccard by epoch](<{picture}>)"
+        sections.append((curve.title, "\n\n".join([*lines, as_markdown(curve.caption)]) + "\n"))
+    contents = "".join(f"- [{as_markdown(title)}](#{_anchor(title)})\n" for title, _ in sections)
+    parts = [_MARK, introduction, contents, *(text for _, text in sections)]
     with staged_file(page) as partial:
         partial.write_text("\n".join([*parts, _CREDIT]), encoding="utf-8")
     say(f"Wrote {page}")

@@ -10,6 +10,7 @@ from lesionseg.papers import paths
 from lesionseg.papers.paths import Folders
 from lesionseg.papers.plan import Experiment, Plan
 from lesionseg.records import Metrics, NetworkRecord, Record, TrainingRecord
+from lesionseg.system.code_hash import code_hash
 from lesionseg.system.files import read_csv, read_json
 
 
@@ -58,7 +59,8 @@ class Result:
 
 def settings_of(row: Experiment) -> dict[str, Any]:
     model, train = row.params.model, row.params.train
-    return {"model": model.model_dump(mode="json"), **train.model_dump(mode="json")}
+    file = {"network": code_hash(model.name)} if model.is_file else {}
+    return {"model": model.model_dump(mode="json"), **train.model_dump(mode="json"), **file}
 
 
 # These give None for what is missing, and for what was made with other settings or data, because

@@ -91,6 +91,8 @@ def _scores(plan: Plan, folders: Folders, layout: Layout) -> tuple[Rows, str]:
     experiments = plan.rows(layout)
     metrics = cells.TWO_METRICS if layout.overlap_only else cells.FIVE_METRICS
     rows = {e.key: cells.label_cells(e, layout.label) for e in experiments}
+    if layout.label == "loss" and len({repr(e.params.model) for e in experiments}) == 1:
+        rows = {key: {"Loss": row["Loss"]} for key, row in rows.items()}
     results = {e.key: found for e in experiments if (found := result_of(plan, folders, e))}
     if layout.with_threshold:
         otsu = {"Network": Cell("Otsu's threshold", "no training"), "Rates": Cell()}
@@ -106,7 +108,7 @@ def _scores(plan: Plan, folders: Folders, layout: Layout) -> tuple[Rows, str]:
             row |= cells.run_cell(result)
         else:
             row |= {column: Cell(cells.absence(plan, layout.dataset)) for column in metrics}
-    cells.mark_best(rows.values(), metrics, max)
+    cells.mark_best(rows.values(), [*metrics, *cells.further_columns(metrics).values()], max)
     if result := next(iter(results.values()), None):
         caption += (
             f" Means over {len(result.images['test'])} test images, scored at each mask's own "

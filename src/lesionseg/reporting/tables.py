@@ -50,10 +50,6 @@ class Cell:
     values: dict[str, object] = field(default_factory=dict)
     is_best: bool = False
 
-    def lines(self) -> list[str]:
-        published = self.published and f"paper: {self.published}"
-        return [line for line in (self.text, self.detail, published) if line]
-
 
 @dataclass
 class Table:
@@ -107,8 +103,13 @@ class Table:
             return f"| {' | '.join(cells)} |"
 
         def stacked(cell: Cell) -> str:
-            first, *rest = map(as_markdown, cell.lines() or [""])
-            return "<br>".join([f"**{first}**" if cell.is_best else first, *rest])
+            text, detail, published = map(as_markdown, (cell.text, cell.detail, cell.published))
+            # A wide table would otherwise fold each interval over three lines.
+            notes = [detail.replace(" ", "\N{NO-BREAK SPACE}"), published and f"paper: {published}"]
+            first, *rest = [f"**{text}**" if cell.is_best else text, *filter(None, notes)]
+            if not first:  # a quoted row has only the published figures
+                return "<br>".join(rest)
+            return "<br>".join([first, *(f"<sub>{note}</sub>" for note in rest)])
 
         lines = [line([*map(as_markdown, self.columns)]), line(["---"] * len(self.columns))]
         lines += [line([*map(stacked, row)]) for row in self.grid()]
@@ -135,12 +136,13 @@ class Table:
         title, columns = _latex(self.title), self.columns
         return "\n".join(
             [
-                r"% Needs \usepackage{booktabs,graphicx}",
+                r"% Needs \usepackage{booktabs}. With graphicx too, it shrinks to fit the page.",
                 r"\begin{table*}",
                 r"\centering",
                 rf"\caption[{{{title}}}]{{{title}. {_latex(self.caption)}}}",
                 rf"\label{{tab:{self.name}}}",
                 r"\smallskip",
+                r"\providecommand{\resizebox}[3]{#3}",
                 r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
                 rf"\begin{{tabular}}{{@{{}}l{'c' * (len(columns) - 1)}@{{}}}}",
                 r"\toprule",

@@ -4,7 +4,7 @@ budget: smoke # one of `budgets` below
 seeds: 1 # how many times each experiment is trained
 
 # Each takes the keys of `data` in the study's params.yaml, and a `note` for the captions. For a
-# table of your own, add one such as  clinic: {name: custom, source: ~/photos}
+# table of your own, add one such as  clinic: {name: custom, source: data/photos}
 datasets:
   isic2016: {source: null, verify: true}
   isic2017: {source: null, verify: true}
