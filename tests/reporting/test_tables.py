@@ -1,4 +1,7 @@
-from lesionseg.reporting.tables import Cell, Table
+import string
+
+from lesionseg.reporting.tables import RUN_COLUMN, Cell, Table
+from tests.reporting.latex import compiled
 from tests.support import read_csv, read_json
 
 TABLE = Table(
@@ -16,7 +19,8 @@ TABLE = Table(
 
 def test_users_text_stays_text_in_every_form(tmp_path):
     TABLE.save(tmp_path)
-    assert r"| =a\|b\_c\\input{x} | 0.7123<br>0.70 to 0.73<br>paper: 0.7863 |" in TABLE.markdown()
+    assert r"| =a\|b\_c\\input{x} | 0.7123<br><sub>0.70" in TABLE.markdown()
+    assert "<sub>paper: 0.7863</sub> |\n| quoted | paper: 0.765 |" in TABLE.markdown()
     assert r"=a\textbar{}b\_c\textbackslash{}input\{x\} &" in TABLE.latex()
     assert r"50\% of \textless{}b" in TABLE.latex()
     assert read_csv(tmp_path / "table.csv")[0]["Network"].startswith("'=")
@@ -31,3 +35,24 @@ def test_the_csv_is_unrounded_and_never_mixes_published_with_measured():
         "0.7863",
     )
     assert (quoted["JC"], quoted["JC published"]) == ("", "0.765")
+
+
+def test_the_latex_goes_into_a_paper_whatever_the_text(tmp_path):
+    texts = [
+        *string.punctuation,
+        "[1] Lov\u00e1sz",
+        "\u03b1 \u2265 0.5",
+        "\u76ae\u819a \U0001f52c",
+        "a\n\nb",
+    ]
+    texts.append("".join(map(chr, range(160, 384))))
+    rows = [
+        {"Network": Cell(text, text), "JC": Cell("0.5"), RUN_COLUMN: Cell("f00d")} for text in texts
+    ]
+    rows[0]["JC"] = Cell("0.9", is_best=True)
+    Table(string.punctuation, " ".join(texts), rows, "my_table").save(tmp_path)
+    latex = (tmp_path / "table.tex").read_text()
+    assert "f00d" not in latex and "f00d" in (tmp_path / "table.md").read_text()
+    assert latex.count(r"\textbf") == 1 and r"\textbf{0.9}" in latex and r"\toprule" in latex
+    compiled(tmp_path, r"\input{table}", packages="booktabs")
+    assert r"\newlabel{tab:my_table}" in (tmp_path / "paper.aux").read_text()
