@@ -49,12 +49,12 @@ def test_a_png_holds_exactly_its_mask(blocks, stretch):
     assert read_outline(stamped_png(RLE.of(mask)), "a").hash == RLE.of(mask).hash
 
 
-def test_confidence_follows_how_sure_the_network_is_with_a_lesion_or_without():
+def test_confidence_follows_how_sharp_the_edge_is_and_finding_nothing_is_doubtful():
     ramp = np.linspace(-1, 1, 400, dtype=np.float32).reshape(20, 20)
     none, sharp, vague, nearly = (
         confidence(logits, 0.5) for logits in (ramp - 9, 50 * ramp, 4 * ramp, ramp - 1.5)
     )
-    assert 1 == none > sharp > vague > nearly
+    assert 1 > sharp > vague > nearly == none == 0
 
 
 @pytest.mark.parametrize("level", [1, 6])

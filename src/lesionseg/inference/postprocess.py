@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from lesionseg.data.decode.rle import RLE, Mask
+from lesionseg.data.decode.rle import RLE
 
 # In logits: about the distance from a probability of 0.5 to one of 0.88.
 _DOUBT = 2.0
@@ -54,18 +54,15 @@ def to_outline(
     return RLE(size, places[(times % 2 == 1) & (places < height * width)].astype(np.uint32))
 
 
-def to_mask(
-    logits: NDArray[np.float32], size: tuple[int, int], threshold: float, margin: float = 0
-) -> Mask:
-    return to_outline(logits, size, threshold, margin).mask()
-
-
 def confidence(logits: NDArray[np.float32], threshold: float) -> float:
-    """The Jaccard between a strict outline and a lenient one. It is 1 when both are empty."""
+    """The Jaccard between a strict outline and a lenient one.
+
+    Finding no lesion gives 0: a missed lesion is the worst failure, so a person should look.
+    """
     strict, lenient = (
         np.count_nonzero(logits > logit(threshold) + shift) for shift in (_DOUBT, -_DOUBT)
     )
-    return float(strict / lenient) if lenient else 1.0
+    return float(strict / max(1, lenient))
 
 
 def logit(probability: float) -> float:

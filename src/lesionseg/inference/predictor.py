@@ -92,7 +92,3 @@ class Predictor:
     def logits(self, pixels: Pixels) -> runtime.Logits:
         """For pixels that are already at the bundle's size, as a store's are."""
         return self.runtime(pixels)
-
-    def outline(self, pixels: Pixels, size: Size, margin: float = 0) -> RLE:
-        """The lesion in such pixels, at the photograph's own `size`."""
-        return to_outline(self.logits(pixels), size, self.bundle.manifest.threshold, margin)
