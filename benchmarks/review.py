@@ -31,7 +31,7 @@ const frame = () => new Promise((drawn) => requestAnimationFrame(() => setTimeou
 const name = text("name"), start = performance.now();
 document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
 (async () => {
-  do await frame(); while (key == "Enter" && (text("name") == name || !text("facts")));
+  do await frame(); while (key != "ArrowUp" && (text("name") == name || !text("facts")));
   const shown = performance.now() - start;
   while (text("saving") == "Saving…") await frame();
   done([shown, performance.now() - start]);
@@ -68,6 +68,7 @@ def measure(driver, masks, count):
                 time.sleep(LOOKING_SECONDS)
                 margins.append(driver.execute_async_script(_TIME_KEY, "ArrowUp")[0])
                 decisions.append(driver.execute_async_script(_TIME_KEY, "Enter"))
+            unforeseen = driver.execute_async_script(_TIME_KEY, "ArrowLeft")[0]
             status = Path(f"/proc/{server.pid}/status").read_text()
             peak = int(status.partition("VmHWM:")[2].split()[0]) / 1e6
             browser = psutil.Process(driver.service.process.pid).children(recursive=True)
@@ -77,7 +78,8 @@ def measure(driver, masks, count):
     shown, saved = zip(*decisions, strict=True)
     print(
         f"{count} photographs: the first is shown {opening:.1f} s after the command; the next in "
-        f"{statistics.median(shown):.0f} ms (at worst {max(shown):.0f}); a margin moves in "
+        f"{statistics.median(shown):.0f} ms (at worst {max(shown):.0f}); one that was not "
+        f"fetched ahead in {unforeseen:.0f} ms; a margin moves in "
         f"{statistics.median(margins):.0f} ms; a decision is saved in "
         f"{statistics.median(saved):.0f} ms; the server peaks at {peak:.2f} GB, and the whole "
         f"browser holds {tab:.2f} GB"

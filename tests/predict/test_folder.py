@@ -1,14 +1,15 @@
 """`predict` replaces only an untouched prediction of the same photograph."""
 
 import os
+import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from PIL import PngImagePlugin
+from PIL import Image, PngImagePlugin
 
-from lesionseg.data.predicted.records import read_folder, reviewed_pairs
+from lesionseg.data.predicted.records import read_folder
 from lesionseg.errors import UserError
 from lesionseg.predictions.folder import Folder
 from tests.predict.support import edited, mask_at, released_png, visible
@@ -93,6 +94,21 @@ def test_an_edited_table_or_overlay_is_never_replaced(model, sites, name):
     assert (sites / name).read_bytes() == work
 
 
+def test_a_table_cut_to_the_first_releases_columns_counts_as_edited(model, sites):
+    model.predict_files("site1", sites, csv=True)
+    table = sites / "predictions.csv"
+    table.write_text(work := re.sub(r",\w+\n", "\n", table.read_text()))
+    assert model.predict_files("site2", sites).edited == [table] and table.read_text() == work
+
+
+def test_a_mask_saved_at_another_size_is_kept_and_not_measured(model, sites):
+    model.predict_files("site1", sites, mm_per_pixel=0.1)
+    Image.open(sites / FIRST).reduce(2).save(sites / FIRST)
+    assert model.predict_files("site1", sites).kept == 1
+    [row] = read_csv(sites / "predictions.csv")
+    assert (row["status"], row["area"], read_csv(sites / "lesions.csv")) == ("corrected", "", [])
+
+
 @pytest.mark.parametrize("name", [FIRST, "IMG_0001_overlay.jpg", "predictions.csv"])
 def test_nothing_is_written_where_a_persons_file_is_in_the_way(model, sites, name):
     sites.mkdir()
@@ -111,9 +127,11 @@ def test_a_moved_folder_keeps_its_pairs(model, sites, moved):
         shutil.move(name, new)
     out, site = (new / name if name in moved else sites.parent / name for name in ("out", "site1"))
     if moved == ["site1"]:
-        assert not list(reviewed_pairs(out, problems := [])) and "has moved" in problems[0]
+        with pytest.raises(UserError, match="has moved"):
+            next(read_folder(out)).entry.find_photograph(out)
         assert model.predict_files(site, out).kept == 1
-    [(photograph, outlined)] = reviewed_pairs(out, [])
+    [outlined] = read_folder(out)
+    photograph, _ = outlined.entry.find_photograph(out)
     assert (photograph, outlined.mask) == (site.resolve() / "IMG_0001.jpg", out / FIRST)
 
 

@@ -99,12 +99,12 @@ def test_masks_among_the_photographs_are_passed_over(model, tmp_path, mask):
     write_pairs(tmp_path / "in", 2, "{}.jpg", mask)
     batch = model.predict_files(tmp_path / "in", tmp_path / "out")
     assert set(visible(tmp_path / "out")) == {"0_segmentation.png", "1_segmentation.png"}
-    assert (batch.written, batch.passed_over, batch.problems) == (2, 2, [])
+    assert (batch.written, len(batch.passed_over), batch.problems) == (2, 2, [])
 
 
 def test_a_roboflow_export_gives_a_mask_for_each_photograph(model, real_data, tmp_path):
     batch = model.predict_files(real_data / "inputs/datasets/roboflow-predict/source", tmp_path)
-    assert (batch.written, batch.passed_over, len(visible(tmp_path))) == (6, 6, 6)
+    assert (batch.written, len(batch.passed_over), len(visible(tmp_path))) == (6, 6, 6)
 
 
 def test_polygons_name_their_photographs_and_are_kept_once_edited(model, tmp_path):

@@ -6,7 +6,7 @@ import pytest
 from selenium.webdriver import Keys
 
 from lesionseg.api import Model
-from lesionseg.data.predicted.records import reviewed_pairs
+from lesionseg.data.predicted.records import read_folder
 from tests.predict.support import edited
 from tests.review.browser import CHROMIUM, DRIVER, Page, reviewing, start_browser
 from tests.review.support import LESION, NAMES, STRAY, covers, field, row, saved
@@ -51,13 +51,13 @@ def test_accept_skip_and_no_lesion_go_through_the_folder(page, masks):
     assert [row(masks, n)["status"] for n in range(3)] == ["accepted", "predicted", "corrected"]
     assert all(np.array_equal(saved(masks, number), before[number]) for number in (0, 1))
     assert saved(masks, 2).shape == (240, 320) and not saved(masks, 2).any()
-    pairs = {photograph.stem for photograph, _ in reviewed_pairs(masks, [])}
+    pairs = {one.stem for one in read_folder(masks) if one.status != "predicted"}
     assert pairs == {NAMES[0], NAMES[2]}
 
     page.driver.refresh()
     page.settle()
     assert "skipped" in page.text("cardTitle")
-    page.click("revisit")
+    page.press(Keys.ENTER)
     page.click("accept")
     assert (page.text("cardTitle"), page.text("left")) == ("All reviewed", "0 left")
 

@@ -80,7 +80,10 @@ def _report(batch: "Batch", out: Path) -> None:
             "They no longer follow the masks."
         )
     if batch.passed_over:
-        say(f"Passed over {batch.passed_over} masks and overlays among the inputs.")
+        say(
+            f"Passed over {len(batch.passed_over)} masks and overlays, such as "
+            f"{batch.passed_over[-1]}. To outline such a file, name it in place of its folder."
+        )
     if batch.to_review:
         say(
             f"The model is unsure of {batch.to_review}. `lesionseg review "

@@ -65,7 +65,7 @@ class Batch:
     written: int = 0
     to_review: int = 0
     problems: list[str] = field(default_factory=list)  # one for each input that gave no mask
-    passed_over: int = 0  # masks and overlays that lay among the photographs
+    passed_over: list[Path] = field(default_factory=list)  # masks and overlays among the inputs
     kept: int = 0  # masks that a person had accepted or corrected
     masks: dict[Path, Path] = field(default_factory=dict)  # each photograph's
     renamed: list[Path] = field(default_factory=list)  # masks whose usual name was another's
@@ -118,10 +118,10 @@ def predict(predictor: Predictor, given: Sequence[Path], out: Path, options: Opt
 
     results = map_files(outline, list(inputs.stems), "Predicting", batch.problems)
     try:
-        while some := [result for _, result in islice(results, _SAVED_TOGETHER)]:
-            inputs.passed_over += some.count(None)
+        while some := dict(islice(results, _SAVED_TOGETHER)):
+            inputs.passed_over += [image for image, result in some.items() if not result]
             with folder.lock():
-                for result in filter(None, some):
+                for result in filter(None, some.values()):
                     stem, status = claims.claim(result.image, result.entry, result.outline)
                     _save(folder, derived, stem, status, result, batch)
                     if not status and stem != inputs.stems[result.image]:

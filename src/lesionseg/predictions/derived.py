@@ -96,9 +96,11 @@ class Derived:
             return None
         mask, measured = folder.mask(stem).read_bytes(), self.keeps(LESIONS)
         if checksum(mask) != entry.mask or (measured and entry.lesions is None):
-            try:
+            outline = None
+            with suppress(UserError):
                 outline = read_outline(mask, files[0])
-            except UserError:
+            # If it is damaged or resized, any measurement of it would be wrong.
+            if not outline or outline.size != entry.size:
                 return entry.replace(mask=checksum(mask), status="corrected", area=None, lesions=[])
             changed = checksum(mask) != entry.mask
             entry = described(entry, mask, outline, entry.status_of(mask), measured)

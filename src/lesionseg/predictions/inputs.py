@@ -1,7 +1,6 @@
 """Finding the photographs to outline, and naming their outputs."""
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
@@ -17,7 +16,6 @@ from lesionseg.data.predicted.records import MASK, OVERLAY
 from lesionseg.data.predicted.stamp import is_overlay
 from lesionseg.errors import UserError
 
-_MASK_WORD = re.compile(r"[ _.-](mask|segmentation|seg|gt)$")
 _LONGEST_STEM = 225  # bytes. File systems allow 255, and a mask adds to it as it is written.
 
 
@@ -33,7 +31,7 @@ def read_image(path: Path) -> bytes:
 class Inputs:
     stems: dict[Path, str] = field(default_factory=dict)  # for each picture's outputs
     named: set[Path] = field(default_factory=set)  # given as files, so outlined whatever they hold
-    passed_over: int = 0
+    passed_over: list[Path] = field(default_factory=list)
 
     def is_mask(self, path: Path, picture: Image.Image) -> bool:
         """Most masks are known only by their content, once they have been decoded."""
@@ -48,9 +46,9 @@ def find_inputs(given: Sequence[Path], size: Size, problems: list[str]) -> Input
             inputs.named.add(found.setdefault(os.path.abspath(place), (place, Path(place.name)))[0])
             continue
         pictures = [path for path in names.walk(place, problems) if names.is_photograph(path)]
-        stems = {_folded(path) for path in pictures}
+        stems = {(path.parent, names.fold(path.stem)) for path in pictures}
         photographs = [path for path in pictures if not _is_named_as_outline(path, stems)]
-        inputs.passed_over += len(pictures) - len(photographs)
+        inputs.passed_over += sorted({*pictures} - {*photographs})
         if not photographs:
             problems.append(f"{place} holds no photographs.")
         for path in photographs:
@@ -63,7 +61,7 @@ def find_inputs(given: Sequence[Path], size: Size, problems: list[str]) -> Input
             with suppress(UserError):  # it is listed when its turn comes
                 if inputs.is_mask(path, read_photograph(read_image(path), str(path), size)[0]):
                     del below[path]
-                    inputs.passed_over += 1
+                    inputs.passed_over.append(path)
     for path, stem in name_outputs(below).items():
         if len(os.fsencode(os.path.basename(stem))) > _LONGEST_STEM:
             problems.append(f"{path}: its name is too long for a mask to share. Shorten it.")
@@ -72,17 +70,13 @@ def find_inputs(given: Sequence[Path], size: Size, problems: list[str]) -> Input
     return inputs
 
 
-def _folded(path: Path) -> str:
-    return names.fold(os.path.splitext(path)[0])
-
-
-def _is_named_as_outline(path: Path, stems: set[str]) -> bool:
-    name, stem = names.fold(path.name), _folded(path)
+def _is_named_as_outline(path: Path, stems: set[tuple[Path, str]]) -> bool:
+    name, stem = names.fold(path.name), names.fold(path.stem)
     if name.endswith(OVERLAY):
         with suppress(OSError), path.open("rb") as file:
             return is_overlay(file.read(1024))
-    bare = _MASK_WORD.sub("", stem)
-    return name.endswith(MASK) or (bare != stem and bare in stems)
+    bare = names.without_mask_mark(stem)
+    return name.endswith(MASK) or (bare != stem and (path.parent, bare) in stems)
 
 
 def name_outputs(images: dict[Path, Path]) -> dict[Path, str]:

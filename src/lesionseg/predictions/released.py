@@ -4,7 +4,15 @@ import shutil
 from pathlib import Path
 
 from lesionseg.data.decode.rle import RLE
-from lesionseg.data.predicted.records import MASK, OVERLAY, STATE, TABLE, Entry, places_of
+from lesionseg.data.predicted.records import (
+    MASK,
+    OVERLAY,
+    STATE,
+    TABLE,
+    Entry,
+    is_predicted_folder,
+    places_of,
+)
 from lesionseg.data.predicted.stamp import (
     checksum,
     hash_of,
@@ -42,6 +50,8 @@ def adopt_table(folder: Folder) -> None:
     """Give each mask that its table lists a record. A table that has been edited stays as it is."""
     table = folder.path / TABLE
     if not table.is_file() or not table.read_bytes().startswith(_HEADER):
+        return
+    if is_predicted_folder(folder.path):  # then it is a later table, less its last column
         return
     try:
         entries = dict(_entry_of(folder, row) for row in read_csv(table))

@@ -32,7 +32,7 @@ class Entry(Record):
     mask: str = ""  # the file's checksum
     outline: str = ""  # its outline's hash
     status: Status = "predicted"
-    area: int | None = None  # unknown if the file is damaged
+    area: int | None = None  # unknown if the file is damaged or of another size
     lesions: list[list[float]] | None = None  # each one's measurements, once they are asked for
 
     def status_of(self, mask: bytes) -> Status:
@@ -106,13 +106,3 @@ def read_folder(folder: Path) -> Iterator[Outlined]:
         mask = folder / f"{stem}{MASK}"
         if (entry := read_entry(folder, stem)) and mask.is_file():
             yield Outlined(stem, mask, entry.status_of(mask.read_bytes()), entry)
-
-
-def reviewed_pairs(folder: Path, problems: list[str]) -> Iterator[tuple[Path, Outlined]]:
-    """Each photograph whose outline a person has accepted or corrected, with that outline."""
-    for outlined in read_folder(folder):
-        if outlined.status != "predicted":
-            try:
-                yield outlined.entry.find_photograph(folder)[0], outlined
-            except UserError as error:
-                problems.append(str(error))

@@ -107,6 +107,12 @@ function step(by) {
   if (queue.items[at]) open(queue.items[at]);
 }
 
+function revisit() {
+  const skipped = queue.items.filter(isOpen);
+  for (const item of skipped) item.skipped = false;
+  open(skipped[0]);
+}
+
 function set(changes) {
   Object.assign(viewer, changes);
   viewer.redraw();
@@ -164,11 +170,7 @@ const ACTIONS = {
   skip: [() => decide("skip"), "s"],
   previous: [() => step(-1), "arrowleft"],
   next: [() => step(1), "arrowright"],
-  revisit: [() => {
-    const skipped = queue.items.filter(isOpen);
-    for (const item of skipped) item.skipped = false;
-    open(skipped[0]);
-  }],
+  revisit: [revisit, "enter"],
   undo: [undo, "z"],
   redo: [() => change("redo"), "shift+z", "y"],
   reset: [() => change("reset"), "r"],
@@ -192,11 +194,12 @@ const ACTIONS = {
   help: [() => $("keys").showModal(), "?"],
   close: [() => $("keys").close()],
 };
-const NEVER_REPEATED = ["accept", "empty", "skip", "undo", "hide"];
+const NEVER_REPEATED = ["accept", "empty", "skip", "revisit", "undo", "hide"];
 
 function isAvailable(name) {
   const { outline } = shown;
-  if (name in HINTS || ["previous", "next", "revisit", "help", "close"].includes(name)) return true;
+  if (name in HINTS || ["previous", "next", "help", "close"].includes(name)) return true;
+  if (name === "revisit") return !shown.item && !$("revisit").hidden;
   if (name === "undo") return Boolean(outline?.canUndo || queue.canUndo);
   if (name === "skip") return Boolean(outline || shown.failed);
   return Boolean({ redo: outline?.canRedo, reset: outline?.canReset }[name] ?? outline);
@@ -205,7 +208,8 @@ function isAvailable(name) {
 function onKey(event) {
   const shifts = event.shiftKey && /^(arrow|z$)/i.test(event.key);
   const key = (shifts ? "shift+" : "") + event.key.toLowerCase();
-  const name = Object.keys(ACTIONS).find((action) => ACTIONS[action].includes(key));
+  const named = Object.keys(ACTIONS).filter((action) => ACTIONS[action].includes(key));
+  const name = named.find(isAvailable) ?? named[0];
   // The browser's own shortcuts stay its own. AltGr, which types [ on many keyboards, is not one.
   const isBrowsers = (event.ctrlKey || event.metaKey || event.altKey) &&
     !["undo", "redo", "smaller", "larger"].includes(name);
