@@ -72,7 +72,8 @@ def assess(
     for name, bundle in bundles.items():
         if bundle.is_generated:
             say(f"{name} was trained on generated images: its scores on real skin mean nothing.")
-    say(f"Every metric, each image's scores and the worst outlines are in {out}.")
+    if any(summary["images"] for summary in metrics.values()):
+        say(f"Every metric, each image's scores and the worst outlines are in {out}.")
 
 
 def _dataset(data: str, source: str | None, settings: dict[str, object]) -> "DatasetConfig":
