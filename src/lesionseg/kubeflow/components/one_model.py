@@ -135,17 +135,11 @@ def export(
 
 @component
 def register(
-    job: str,
-    bundle: Input[Model],
-    trained: Input[Model],
-    evaluated: Input[Artifact],
-    receipt: Output[Artifact],
+    job: str, bundle: Input[Model], evaluated: Input[Artifact], receipt: Output[Artifact]
 ) -> int:
     from lesionseg.kubeflow import one_model
 
-    folders = one_model.folders(
-        exported=bundle, trained=trained, evaluated=evaluated, registered=receipt
-    )
+    folders = one_model.folders(exported=bundle, evaluated=evaluated, registered=receipt)
     return one_model.register(job, folders)
 
 

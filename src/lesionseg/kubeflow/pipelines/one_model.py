@@ -80,14 +80,13 @@ def build(cluster: Cluster, form: Form) -> Any:
         evaluate = steps.evaluate(
             job=jobs["evaluate"], gpus=gpus, prepared=prepared, trained=trained
         )
-        evidence = {
-            "trained": trained,
-            "evaluated": place(evaluate, gpus=gpus).outputs["evaluated"],
-        }
-        export = steps.export(job=jobs["export"], prepared=prepared, **evidence)
+        evaluated = place(evaluate, gpus=gpus).outputs["evaluated"]
+        export = steps.export(
+            job=jobs["export"], prepared=prepared, trained=trained, evaluated=evaluated
+        )
         bundle = place(export).outputs["bundle"]
 
-        register = steps.register(job=jobs["register"], bundle=bundle, **evidence)
+        register = steps.register(job=jobs["register"], bundle=bundle, evaluated=evaluated)
         version = place(register, cached=False).outputs["Output"]
         with dsl.If(promote == True, "promotion"):  # noqa: E712  (kfp compiles the comparison)
             gate = steps.promote(job=jobs["promote"], version=version, raw=raw, prepared=prepared)
