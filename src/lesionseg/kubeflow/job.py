@@ -1,6 +1,5 @@
 """What a pod is told: text that holds all that decides its result, and so keys Kubeflow's cache."""
 
-import json
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,10 +7,9 @@ from pathlib import Path
 
 from lesionseg.errors import UserError
 from lesionseg.kubeflow.networks import unpacked
-from lesionseg.kubeflow.values import Values, merged, overridden  # noqa: F401
 from lesionseg.records import Record
 from lesionseg.study import Study
-from lesionseg.system.code_hash import code_hash, package_hash
+from lesionseg.system.code_hash import code_hash
 from lesionseg.tracking.config import TrackingConfig
 
 
@@ -57,16 +55,3 @@ def require_lasting_registry(tracking: TrackingConfig, study: Study) -> None:
 
     if study.prefix and Connection(tracking, study).database:
         raise UserError("mlflow_uri: name a server. A database in a pod is lost with the pod.")
-
-
-def write_job(state: str, **values: object) -> str:
-    return json.dumps({"state": state, "code": package_hash(), **values})
-
-
-@contextmanager
-def open_job(text: str) -> Iterator[tuple[Values, Study]]:
-    job = json.loads(text)
-    if job["code"] != package_hash():
-        raise UserError("This pod runs other code than the run's first step did.")
-    with open_study(job["state"]) as study:
-        yield job, study
