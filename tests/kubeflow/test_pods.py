@@ -131,7 +131,7 @@ def test_a_killed_pod_resumes_from_s3_and_a_finished_one_is_not_repeated(
     jobs = plan(form | {"tracking": {"uri": NO_SERVER}}, "s3://pods/state")
     one_model.download(jobs["download"], tmp_path / "raw")
     one_model.prepare(jobs["prepare"], tmp_path / "raw", tmp_path / "prepared")
-    assert keys() == ["state/splits/seed-0.json"]
+    assert "state/splits/seed-0.json" in keys()
 
     script = (
         "import sys; from pathlib import Path; from lesionseg.kubeflow import one_model; "
@@ -172,6 +172,31 @@ def test_a_download_is_fetched_once_and_reaches_the_next_pod_through_s3(form, tm
         audit = one_model.prepare(jobs["prepare"], tmp_path / "raw", tmp_path / "prepared")
         server.shutdown()
     assert sum(audit["counts"].values()) == 20
+
+
+def test_private_names_go_to_the_state_and_not_to_a_pods_log(
+    form, tmp_path, s3, monkeypatch, capsys
+):
+    def prepare(folder):
+        jobs = plan(form | {"tracking": {"uri": NO_SERVER}}, "s3://logs")
+        one_model.download(jobs["download"], folder / "raw")
+        one_model.prepare(jobs["prepare"], folder / "raw", folder / "prepared")
+
+    def kept():
+        return s3.get_object(Bucket="logs", Key=".lesionseg/data.log")["Body"].read().decode()
+
+    s3.create_bucket(Bucket="logs")
+    prepare(tmp_path / "first")
+    assert "0.jpg" in kept() and "0.jpg" not in "".join(capsys.readouterr())
+
+    write_pair(tmp_path / "photos", 21, "images/Surname.jpg", "masks/Surname.png")
+    (tmp_path / "photos/images/Surname.jpg").write_text("damaged")
+    with pytest.raises(UserError, match="Surname"):  # on the user's own machine
+        prepare(tmp_path / "second")
+    monkeypatch.setenv("KUBERNETES_SERVICE_HOST", "127.0.0.1")
+    with pytest.raises(UserError, match=r"listed in s3://logs/\.lesionseg/data\.log$") as caught:
+        prepare(tmp_path / "third")
+    assert "Surname" in kept() and "Surname" not in str(caught.value)
 
 
 def test_a_pod_with_two_gpus_trains_in_two_processes(form, tmp_path, monkeypatch):

@@ -7,7 +7,6 @@ import sys
 from types import TracebackType
 
 from lesionseg.errors import UserError
-from lesionseg.system.process import collect_garbage_less
 
 
 def _report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
@@ -17,6 +16,4 @@ def _report(kind: type[BaseException], error: BaseException, trace: TracebackTyp
         sys.__excepthook__(kind, error, trace)
 
 
-# Kubeflow's executor is a pod's main program, so what our own `main` does is done here.
-collect_garbage_less()
-sys.excepthook = _report
+sys.excepthook = _report  # a pod's main program is Kubeflow's executor, and not our `main`

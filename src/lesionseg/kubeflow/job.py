@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from lesionseg.data.config import DataConfig
 from lesionseg.errors import UserError
 from lesionseg.kubeflow.networks import unpacked
 from lesionseg.records import Record
@@ -48,6 +49,11 @@ def open_study(state: str, networks: str = "") -> Iterator[Study]:
             f"state: '{state}' is neither s3://BUCKET/PREFIX nor a folder on a mounted volume. "
             "Checkpoints, downloads and splits are kept there."
         )
+
+
+def may_be_shown(config: DataConfig) -> bool:
+    """Whether everyone who can open a run may see the datasets' photographs and their names."""
+    return all(role.dataset.may_be_shared for role in config.roles)
 
 
 def require_lasting_registry(tracking: TrackingConfig, study: Study) -> None:

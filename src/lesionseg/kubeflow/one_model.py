@@ -8,7 +8,7 @@ from lesionseg.config import Params, load_params
 from lesionseg.data.decode.images import Size
 from lesionseg.errors import UserError
 from lesionseg.kubeflow.form import Form
-from lesionseg.kubeflow.job import Job, open_study, require_lasting_registry
+from lesionseg.kubeflow.job import Job, may_be_shown, open_study, require_lasting_registry
 from lesionseg.kubeflow.values import Values
 from lesionseg.records import Manifest, TrainingRecord
 from lesionseg.steps.fingerprint import code_roots, fingerprints
@@ -52,8 +52,8 @@ def plan(form: Form) -> dict[str, str]:
             if name == "train":  # its fingerprint leaves out where things are
                 job = job.replace(settings={key: values[key] for key in STEPS[name].sections})
             elif name == "evaluate":
-                is_public = all(role.config.dataset.may_be_shared for role in params.data.roles)
-                job = job.replace(shows_photographs=is_public or params.tracking.upload_photographs)
+                shown = may_be_shown(params.data) or params.tracking.upload_photographs
+                job = job.replace(shows_photographs=shown)
             jobs[name] = job.text()
         gate = {key: values[key] for key in ("data", "tracking", "register", "promote")}
         promotion = StepJob(state=form.state, roots=["lesionseg.steps.promote"], settings=gate)
