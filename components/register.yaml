@@ -4,7 +4,6 @@
 #    bundle: system.Model
 #    evaluated: system.Artifact
 #    job: str
-#    trained: system.Model
 # Outputs:
 #    Output: int
 #    receipt: system.Artifact
@@ -20,10 +19,6 @@ components:
         evaluated:
           artifactType:
             schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-        trained:
-          artifactType:
-            schemaTitle: system.Model
             schemaVersion: 0.0.1
       parameters:
         job:
@@ -58,12 +53,10 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef register(\n    job: str,\n    bundle: Input[Model],\n    trained:\
-          \ Input[Model],\n    evaluated: Input[Artifact],\n    receipt: Output[Artifact],\n\
-          ) -> int:\n    from lesionseg.kubeflow import one_model\n\n    folders =\
-          \ one_model.folders(\n        exported=bundle, trained=trained, evaluated=evaluated,\
-          \ registered=receipt\n    )\n    return one_model.register(job, folders)\n\
-          \n"
+          \ *\n\ndef register(\n    job: str, bundle: Input[Model], evaluated: Input[Artifact],\
+          \ receipt: Output[Artifact]\n) -> int:\n    from lesionseg.kubeflow import\
+          \ one_model\n\n    folders = one_model.folders(exported=bundle, evaluated=evaluated,\
+          \ registered=receipt)\n    return one_model.register(job, folders)\n\n"
         image: lesionseg-train:latest
 pipelineInfo:
   name: register
@@ -92,8 +85,6 @@ root:
               componentInputArtifact: bundle
             evaluated:
               componentInputArtifact: evaluated
-            trained:
-              componentInputArtifact: trained
           parameters:
             job:
               componentInputParameter: job
@@ -108,10 +99,6 @@ root:
       evaluated:
         artifactType:
           schemaTitle: system.Artifact
-          schemaVersion: 0.0.1
-      trained:
-        artifactType:
-          schemaTitle: system.Model
           schemaVersion: 0.0.1
     parameters:
       job:

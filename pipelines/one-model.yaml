@@ -239,10 +239,6 @@ components:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
-        trained:
-          artifactType:
-            schemaTitle: system.Model
-            schemaVersion: 0.0.1
       parameters:
         job:
           parameterType: STRING
@@ -568,12 +564,10 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef register(\n    job: str,\n    bundle: Input[Model],\n    trained:\
-          \ Input[Model],\n    evaluated: Input[Artifact],\n    receipt: Output[Artifact],\n\
-          ) -> int:\n    from lesionseg.kubeflow import one_model\n\n    folders =\
-          \ one_model.folders(\n        exported=bundle, trained=trained, evaluated=evaluated,\
-          \ registered=receipt\n    )\n    return one_model.register(job, folders)\n\
-          \n"
+          \ *\n\ndef register(\n    job: str, bundle: Input[Model], evaluated: Input[Artifact],\
+          \ receipt: Output[Artifact]\n) -> int:\n    from lesionseg.kubeflow import\
+          \ one_model\n\n    folders = one_model.folders(exported=bundle, evaluated=evaluated,\
+          \ registered=receipt)\n    return one_model.register(job, folders)\n\n"
         env:
         - name: OMP_NUM_THREADS
           value: '4'
@@ -844,7 +838,6 @@ root:
         - evaluate
         - export
         - plan
-        - train
         inputs:
           artifacts:
             bundle:
@@ -855,10 +848,6 @@ root:
               taskOutputArtifact:
                 outputArtifactKey: evaluated
                 producerTask: evaluate
-            trained:
-              taskOutputArtifact:
-                outputArtifactKey: trained
-                producerTask: train
           parameters:
             job:
               taskOutputParameter:

@@ -7,9 +7,11 @@
 #    isic2017: str [Default: '']
 #    isic2018: str [Default: '']
 #    mlflow_uri: str [Default: '']
+#    networks: str [Default: '']
 #    overrides: str [Default: '']
 #    ph2: str [Default: '']
 #    seeds: int [Default: 1.0]
+#    settings: str [Default: '']
 #    state: str
 #    tables: str [Default: '']
 components:
@@ -173,12 +175,16 @@ components:
           parameterType: STRING
         mlflow_uri:
           parameterType: STRING
+        networks:
+          parameterType: STRING
         overrides:
           parameterType: STRING
         ph2:
           parameterType: STRING
         seeds:
           parameterType: NUMBER_INTEGER
+        settings:
+          parameterType: STRING
         state:
           parameterType: STRING
         tables:
@@ -399,14 +405,15 @@ deploymentSpec:
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef plan(\n    budget: str,\n    seeds: int,\n    tables: str,\n\
           \    isic2016: str,\n    isic2017: str,\n    isic2018: str,\n    ph2: str,\n\
-          \    mlflow_uri: str,\n    overrides: str,\n    state: str,\n) -> str:\n\
-          \    \"\"\"Checks the form, and notes the code and the sources' listings\
-          \ for the cache.\"\"\"\n    from lesionseg.kubeflow import papers\n\n  \
-          \  sources = {\"isic2016\": isic2016, \"isic2017\": isic2017, \"isic2018\"\
-          : isic2018, \"ph2\": ph2}\n    datasets = {name: {\"source\": source or\
-          \ None} for name, source in sources.items()}\n    form = {\"budget\": budget,\
-          \ \"seeds\": seeds, \"datasets\": datasets}\n    return papers.plan(form,\
-          \ overrides, tables, mlflow_uri, state)\n\n"
+          \    mlflow_uri: str,\n    overrides: str,\n    state: str,\n    settings:\
+          \ str,\n    networks: str,\n) -> str:\n    \"\"\"Checks the form, and notes\
+          \ the code and the sources' listings for the cache.\"\"\"\n    from lesionseg.kubeflow\
+          \ import papers\n\n    sources = {\"isic2016\": isic2016, \"isic2017\":\
+          \ isic2017, \"isic2018\": isic2018, \"ph2\": ph2}\n    datasets = {name:\
+          \ {\"source\": source or None} for name, source in sources.items()}\n  \
+          \  form = {\"budget\": budget, \"seeds\": seeds, \"datasets\": datasets}\n\
+          \    return papers.plan(form, overrides, tables, mlflow_uri, state, settings,\
+          \ networks)\n\n"
         env:
         - name: OMP_NUM_THREADS
           value: '4'
@@ -792,12 +799,16 @@ root:
               componentInputParameter: isic2018
             mlflow_uri:
               componentInputParameter: mlflow_uri
+            networks:
+              componentInputParameter: networks
             overrides:
               componentInputParameter: overrides
             ph2:
               componentInputParameter: ph2
             seeds:
               componentInputParameter: seeds
+            settings:
+              componentInputParameter: settings
             state:
               componentInputParameter: state
             tables:
@@ -994,6 +1005,12 @@ root:
         description: The MLflow server, without credentials.
         isOptional: true
         parameterType: STRING
+      networks:
+        defaultValue: ''
+        description: The study's own network files. `lesionseg kubeflow` fills this
+          in.
+        isOptional: true
+        parameterType: STRING
       overrides:
         defaultValue: ''
         description: Any other keys of papers/params.yaml, and further rows under
@@ -1010,6 +1027,12 @@ root:
         description: How many times each experiment is trained.
         isOptional: true
         parameterType: NUMBER_INTEGER
+      settings:
+        defaultValue: ''
+        description: The study's own rows and budgets. `lesionseg kubeflow` fills
+          this in.
+        isOptional: true
+        parameterType: STRING
       state:
         description: s3://BUCKET/PREFIX, or a mounted folder, for checkpoints and
           downloads.
