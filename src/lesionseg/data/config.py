@@ -155,5 +155,3 @@ class DataConfig(DatasetConfig):
         others = enumerate(self.test_on)
         tests = [DatasetRole(test, f"data.test_on[{i}]", test.label) for i, test in others]
         return [DatasetRole(self), *tests]
-
-    uses = roles
