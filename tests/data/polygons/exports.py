@@ -29,7 +29,7 @@ def entries(files):
     return [entry(*file) for file in files.items()]
 
 
-def outlines(files, lesion=()):
+def outlines(files, lesion=(), exif=None):
     """By photograph, with None for a file whose photograph is missing."""
     listed, problems, read = entries(files), [], {}
     found = polygons.find(listed, [one for one in listed if is_image(one.path)], lesion, problems)
@@ -41,12 +41,12 @@ def outlines(files, lesion=()):
             continue
         content = annotated.image.read()
         size = ImageOps.exif_transpose(Image.open(io.BytesIO(content))).size[::-1]
-        read[str(annotated.image.path)] = annotated.outline(content, size)
+        read[str(annotated.image.path)] = annotated.outline(content, size, exif)
     return read
 
 
-def mask_of(files, lesion=()):
-    return outlines({"a.jpg": PHOTOGRAPH} | files, lesion)["a.jpg"].mask.mask()
+def mask_of(files, lesion=(), exif=None):
+    return outlines({"a.jpg": PHOTOGRAPH} | files, lesion, exif)["a.jpg"].mask.mask()
 
 
 def jaccard(one, other):

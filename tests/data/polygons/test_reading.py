@@ -240,9 +240,11 @@ def test_an_outline_on_a_turned_photograph_is_right_or_refused(name, tag):
     ways = [(on_upright, upright.shape), (LESION, SIZE)]
     usual, unusual = ways[::-1] if name in ("GeoJSON", "ImageJ") else ways
 
-    def read(points, size):
-        return jaccard(mask_of(photograph | FORMATS[name]([("lesion", points)], size)), upright)
+    def read(points, size, exif=None):
+        files = photograph | FORMATS[name]([("lesion", points)], size)
+        return jaccard(mask_of(files, exif=exif), upright)
 
+    assert read(*ways[0], "apply") > 0.9 and read(*ways[1], "ignore") > 0.9
     assert read(*usual) > 0.9
     # A stated size, or a shape that fits only one way, settles it.
     if (tag > 3 and name in ("COCO", "LabelMe")) or (tag == 8 and name in ("GeoJSON", "ImageJ")):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import ExifTags, Image
 
-from lesionseg.data.decode.images import TURNS, Size, read_photograph
+from lesionseg.data.decode.images import TURNS, Size, read_photograph, resize
 from lesionseg.data.decode.polygons import marks, raster
 from lesionseg.data.decode.polygons.shapes import MAX_POINTS, MAX_SHAPES, Drawing, Shape, explained
 from lesionseg.data.decode.regions import Points
@@ -21,6 +21,8 @@ _OVERSHOOT = 0.1
 _MOST_ROWS_CROSSED = 5_000_000
 # The Jaccard between two exports of one outline, in formats that fill it differently.
 _SAME = 0.9
+# Of 400 ISIC-2017 training masks turned by 180 degrees, 71% fit worse by this much, and 1 better.
+_FAR_BETTER = 0.25
 _THUMBNAIL = (64, 64)
 
 
@@ -48,13 +50,13 @@ class Annotated:
     def image_name(self) -> str:
         return self.drawings[0].image_name or self.file.path.stem
 
-    def outline(self, photograph: bytes, size: Size) -> Outline:
-        """`size` is the photograph's as a viewer shows it."""
+    def outline(self, photograph: bytes, size: Size, exif: str | None = None) -> Outline:
+        """`size` is the photograph's as a viewer shows it, and `exif` is the dataset's setting."""
         name = str(self.image.path) if self.image else self.image_name
         found = []
         for drawing in self.drawings:
             with explained(drawing.file, drawing.format.name):
-                found.append((drawing.file.path, _upright(drawing, photograph, name, size)))
+                found.append((drawing.file.path, _upright(drawing, photograph, name, size, exif)))
         (file, first), *rest = [one for one in found if one[1].origin != "prediction"] or found[:1]
         for other_file, other in rest:
             if _jaccard(first.mask, other.mask) < _SAME:
@@ -70,13 +72,17 @@ def _jaccard(one: RLE, other: RLE) -> float:
     return (one.area + other.area - either) / either if either else 1.0
 
 
-def _upright(drawing: Drawing, photograph: bytes, name: str, size: Size) -> Outline:
+def _upright(
+    drawing: Drawing, photograph: bytes, name: str, size: Size, exif: str | None
+) -> Outline:
     """Some tools turn a photograph as its EXIF says, and others draw on the pixels as stored."""
     # PNG's own method would decode every pixel.
     tag = Image.Image.getexif(Image.open(io.BytesIO(photograph))).get(ExifTags.Base.Orientation, 1)
     frames = [(size, 1)]
     if tag in TURNS:
-        frames.insert(drawing.format.applies_exif, ((size[1], size[0]) if tag > 4 else size, tag))
+        # Our own polygons are always upright.
+        upright = bool(drawing.note) or (exif == "apply" if exif else drawing.format.applies_exif)
+        frames.insert(upright, ((size[1], size[0]) if tag > 4 else size, tag))
     possible = [(frame, turn) for frame, turn in frames if _fits(drawing, frame)]
     if not possible:
         raise UserError(
@@ -84,13 +90,15 @@ def _upright(drawing: Drawing, photograph: bytes, name: str, size: Size) -> Outl
             f"'{name}' is {size[1]}x{size[0]}). Use the photograph that was annotated."
         )
     usual, *unusual = (_turned(_draw(drawing, name, frame), turn) for frame, turn in possible)
-    if unusual and usual.origin == "person":
-        picture = read_photograph(photograph, name, _THUMBNAIL)[0].convert("L").resize(_THUMBNAIL)
-        if _contrast(picture, unusual[0].mask) > 2 * _contrast(picture, usual.mask) + 5:
+    if unusual and not exif and usual.origin == "person":
+        from lesionseg.data.decode.fit import fit  # it loads OpenCV
+
+        pixels = resize(read_photograph(photograph, name, _THUMBNAIL)[0], _THUMBNAIL)
+        if fit(pixels, unusual[0].mask) - fit(pixels, usual.mask) > _FAR_BETTER:
             raise UserError(
                 f"{drawing.file.path}: seems to be drawn on its photograph ('{name}') turned "
-                f"another way than is usual for {drawing.format.name}. If your tool showed it "
-                "upright, run `jhead -autorot` on it, and otherwise `jhead -norot`."
+                f"another way than is usual for {drawing.format.name}. Set data.exif to `apply` if "
+                "your tool showed photographs upright, or to `ignore` if as they are stored."
             )
     return usual
 
@@ -100,14 +108,6 @@ def _turned(outline: Outline, turn: int) -> Outline:
         return outline
     picture = Image.fromarray(outline.mask.mask()).transpose(TURNS[turn])
     return Outline(RLE.of(np.asarray(picture)), outline.origin)
-
-
-def _contrast(picture: Image.Image, mask: RLE) -> float:
-    """How many grey levels lie between the inside of an outline and the rest."""
-    grey, inside = np.asarray(picture), mask.resized(_THUMBNAIL)
-    if inside.all() or not inside.any():
-        return 0.0
-    return float(abs(np.median(grey[~inside]) - grey[inside].mean()))
 
 
 def _rings(shapes: Sequence[Shape]) -> list[Points]:
