@@ -33,22 +33,26 @@ def originals(data, study):
         for copy in range(COPIES_OF_ORIGINALS):
             (study / f"photos/{name}-{copy}.jpg").symlink_to(image)
             (study / f"photos/{name}-{copy}_mask.png").symlink_to(mask)
-    files = list((study / "photos").iterdir())
-    ours, peak = prepare(study)
+    beside_pillow("full-size", list((study / "photos").iterdir()), *prepare(study))
+
+
+def beside_pillow(kind, files, ours, peak):
     started = time.perf_counter()
     for file in files:
         method = Image.Resampling.NEAREST if file.suffix == ".png" else Image.Resampling.BILINEAR
         np.asarray(Image.open(file).resize((256, 192), method))
     plain = time.perf_counter() - started
     print(
-        f"{len(files) // 2} full-size pairs: {ours:.1f} s, {peak:.2f} GB; plain Pillow "
-        f"{plain:.1f} s; {plain / ours:.2f}x"
+        f"{len(files) // 2:,} {kind} pairs: {ours:.1f} s, {peak:.2f} GB; plain Pillow "
+        f"{plain:.1f} s; {plain / ours:.2f}x",
+        flush=True,
     )
 
 
 def official_split(data, study):
-    seconds, peak = prepare(study, name="isic2017", source=str(data / "isic2017-small"))
-    print(f"isic2017-small, with its audit: {seconds:.1f} s, {peak:.2f} GB")
+    source = data / "isic2017-small"
+    files = [*source.rglob("*.jpg"), *source.rglob("*.png")]
+    beside_pillow("small ISIC-2017", files, *prepare(study, name="isic2017", source=str(source)))
 
 
 def growth(_, study):
@@ -65,11 +69,7 @@ def growth(_, study):
             textured = Image.blend(picture, texture.resize(picture.size).convert("RGB"), 0.5)
             textured.save(study / f"photos/{number}.jpg")
             (study / f"photos/{number}_mask.png").symlink_to(study / f"{number % 100}.png")
-        seconds, peak = prepare(study)
-        print(
-            f"{count:,} generated pairs: {seconds:.1f} s, {1000 * seconds / count:.2f} ms each, "
-            f"{peak:.2f} GB"
-        )
+        beside_pillow("small generated", list((study / "photos").iterdir()), *prepare(study))
 
 
 if __name__ == "__main__":

@@ -29,6 +29,7 @@ class Pairing:
     pairs: list[Pair] = field(default_factory=list)
     unpaired: list[str] = field(default_factory=list)  # a message for each file with no partner
     predicted: list[str] = field(default_factory=list)  # our outlines that nobody has reviewed
+    by_products: set[Entry] = field(default_factory=set)  # of `predict`, such as its tables
 
     def add_unpaired(self, entry: Entry, *, is_mask: bool) -> None:
         lack = "a mask without an image" if is_mask else "an image without a mask"

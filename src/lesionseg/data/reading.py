@@ -28,6 +28,7 @@ class Labelled:
     pairs: list[Pair]
     store: Store  # a row for each pair, in their order
     fits: list[float]  # how well each outline fits its photograph
+    lesion_fractions: list[float]
     stated: Stated
     skipped: list[str]  # why each file without a partner was left out
     predicted: list[str]  # our outlines that nobody has reviewed, which were left out
@@ -58,6 +59,7 @@ class Labelled:
 class _Written:
     pairs: list[Pair] = field(default_factory=list)
     fits: list[float] = field(default_factory=list)
+    lesion_fractions: list[float] = field(default_factory=list)
     from_model: int = 0
     predicted: list[str] = field(default_factory=list)
     exif: Counter[tuple[str, str]] = field(default_factory=Counter)
@@ -79,7 +81,8 @@ def read_source(
     with ExitStack() as stack:
         entries = open_entries(root, listed.files, study.unpacked, stack)
         pairing = _pair(role, entries, found)
-        stated = with_stated(role, pairing.pairs, entries, found)
+        theirs = [entry for entry in entries if entry not in pairing.by_products]
+        stated = with_stated(role, pairing.pairs, theirs, found)
         require_space(folder.parent.parent, len(stated.pairs) * size[0] * size[1] * 3, "Preparing")
         masks = read_masks(role, stated.pairs, found)
         written = _write(role, stated.pairs, masks, size, role.config.exif, folder)
@@ -112,6 +115,7 @@ def read_source(
         written.pairs,
         Store(folder),
         written.fits,
+        written.lesion_fractions,
         stated,
         pairing.unpaired,
         predicted,
@@ -139,12 +143,13 @@ def _write(
     written = _Written()
 
     def samples() -> Iterator[Sample]:
-        for pair, decoded in decode_pairs(role, pairs, masks, size, exif, written.problems):
+        for pair, decoded in decode_pairs(role, pairs, masks, size, exif, folder, written.problems):
             if decoded is None:
                 written.predicted += [f"{pair.mask.path} ({pair.id})"] * bool(pair.polygons)
                 continue
             written.pairs.append(pair)
             written.fits.append(decoded.fit)
+            written.lesion_fractions.append(decoded.lesion_fraction)
             written.from_model += decoded.from_model
             if decoded.exif:
                 written.exif[decoded.exif] += 1

@@ -14,7 +14,7 @@ from lesionseg.data.decode.rle import RLE, Mask
 from lesionseg.errors import UserError
 from lesionseg.system.files import hash_json, read_output, write_json
 
-_BLOCK = 512  # images
+_BLOCK = 64  # images
 _FILES = ("pixels.bin", "edges.bin")
 
 
@@ -22,21 +22,29 @@ _FILES = ("pixels.bin", "edges.bin")
 class Sample:
     """A decoded pair. The outline keeps the mask's own size, for scoring."""
 
-    identity: dict[str, str]  # its id, its signature, and a hash of the two below
-    pixels: NDArray[np.uint8]
+    identity: dict[str, str]  # its id, its signature, and a hash of its pixels and outline
+    slot: int  # where `put_pixels` left its pixels
     outline: RLE
+
+
+def put_pixels(folder: Path, slot: int, pixels: NDArray[np.uint8]) -> None:
+    """Any thread or process may call this, while `write_store` waits for its samples."""
+    with open(f"{folder}/pixels.bin", "r+b") as file:
+        file.seek(slot * pixels.nbytes)
+        file.write(pixels.data)
 
 
 def write_store(folder: Path, size: tuple[int, int], samples: Iterable[Sample]) -> None:
     """Stream a whole dataset to disk. `Store.divide` then makes its splits."""
     folder.mkdir(parents=True)
+    (folder / "pixels.bin").touch()
     rows, stop = [], 0
-    with (folder / "pixels.bin").open("wb") as pixels, (folder / "edges.bin").open("wb") as edges:
+    with (folder / "edges.bin").open("wb") as edges:
         for sample in samples:
-            pixels.write(sample.pixels.data)
             edges.write(sample.outline.edges.astype("<u4").data)
             start, stop = stop, stop + len(sample.outline.edges)
-            rows.append(sample.identity | {"size": sample.outline.size, "edges": [start, stop]})
+            about = {"size": sample.outline.size, "edges": [start, stop], "slot": sample.slot}
+            rows.append(sample.identity | about)
     write_json(folder / "index.json", {"size": size, "images": rows})
 
 
@@ -53,7 +61,8 @@ class Store:
 
     def pixels(self, position: int) -> NDArray[np.uint8]:
         count = self.size[0] * self.size[1] * 3
-        return self._read("pixels.bin", "u1", position * count, count).reshape(*self.size, 3)
+        slot = self.rows[position].get("slot", position)  # version 0.1.0 kept them in order
+        return self._read("pixels.bin", "u1", slot * count, count).reshape(*self.size, 3)
 
     def outline(self, position: int) -> RLE:
         row = self.rows[position]
@@ -82,36 +91,58 @@ class Store:
 
     def divide(self, parts: Mapping[Path, Sequence[int]], **about: object) -> None:
         """Move the images at these positions into new stores, which uses this one's pixels up."""
-        places: dict[int, tuple[BinaryIO, int]] = {}
+        # The largest part keeps the file. Each slot that it has no use for is filled from the
+        # file's end, so few pixels are copied, and the disk never holds them twice.
+        largest = max(parts, key=lambda folder: len(parts[folder]))
+        count, path = self.size[0] * self.size[1] * 3, self.folder / "pixels.bin"
+        owners = {self.rows[at]["slot"]: (folder, at) for folder in parts for at in parts[folder]}
+        slots = {at: slot for slot, (_, at) in owners.items()}
         with ExitStack() as stack:
-            for folder, positions in parts.items():
-                self._write_all_but_pixels(folder, positions, about)
-                file = stack.enter_context((folder / "pixels.bin").open("wb"))
-                places |= {position: (file, slot) for slot, position in enumerate(positions)}
-            # From the end, shrinking as it goes, so that the disk never holds the pixels twice.
-            # Within a block it goes forwards, which is the way that disks read ahead.
-            source = stack.enter_context((self.folder / "pixels.bin").open("r+b", buffering=0))
-            count = self.size[0] * self.size[1] * 3
-            order = sorted(places)
-            for start in reversed(range(0, len(order), _BLOCK)):
-                for position in order[start : start + _BLOCK]:
-                    target, slot = places[position]
-                    source.seek(position * count)
-                    target.seek(slot * count)
-                    target.write(source.read(count))
-                source.truncate(order[start] * count)
+            source = stack.enter_context(path.open("r+b"))
 
-    def _write_all_but_pixels(
-        self, folder: Path, positions: Sequence[int], about: dict[str, object]
+            def copy(slot: int, target: BinaryIO, to: int) -> None:
+                source.seek(slot * count)
+                pixels = source.read(count)
+                target.seek(to * count)
+                target.write(pixels)
+                slots[owners[slot][1]] = to
+
+            files = {}
+            for folder in parts:
+                folder.mkdir(parents=True, exist_ok=True)
+                files[folder] = stack.enter_context((folder / "pixels.bin").open("wb"))
+            end = path.stat().st_size // count
+            for slot in reversed(range(end)):
+                if slot in owners:
+                    if (folder := owners[slot][0]) == largest:
+                        continue
+                    copy(slot, files[folder], files[folder].tell() // count)
+                if slot < (end := end - 1):
+                    copy(end, source, slot)
+                    owners[slot] = owners[end]
+                if end % _BLOCK == 0:
+                    source.truncate(end * count)
+            source.truncate(end * count)
+        path.replace(largest / "pixels.bin")
+        for folder, positions in parts.items():
+            self._write_index(
+                folder, [self.rows[at] | {"slot": slots[at]} for at in positions], about
+            )
+
+    def _write_index(
+        self, folder: Path, rows: list[dict[str, Any]], about: dict[str, object]
     ) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        rows, stop = [], 0
-        with (folder / "edges.bin").open("wb") as file:
-            for position in positions:
-                edges = self.outline(position).edges
-                file.write(edges.data)
-                start, stop = stop, stop + len(edges)
-                rows.append(self.rows[position] | {"edges": [start, stop]})
+        """With the outlines of these rows."""
+        stop = 0
+        with (
+            (self.folder / "edges.bin").open("rb") as source,
+            (folder / "edges.bin").open("wb") as file,
+        ):
+            for row in rows:
+                first, last = row["edges"]
+                source.seek(4 * first)
+                file.write(source.read(4 * (last - first)))
+                row["edges"] = [stop, stop := stop + last - first]
         content = hash_json(
             [[row[k] for k in ("hash", "size", "fold") if k in row] for row in rows]
         )

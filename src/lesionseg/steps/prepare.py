@@ -113,6 +113,8 @@ def _write_stores(
             if image.dataset is dataset:
                 parent = folder / "tests" if image.split in tests else folder
                 parts[parent / str(image.split)].append(image.position)
+        if not parts:
+            continue
         dataset.store.divide(
             parts,
             dataset=dataset.role.config.name,
@@ -131,9 +133,7 @@ def _manifest_row(image: _Image) -> dict[str, object]:
         "fold": image.row.get("fold"),
         "height": height,
         "width": width,
-        "lesion_fraction": round(
-            image.dataset.store.outline(image.position).area / (height * width), 6
-        ),
+        "lesion_fraction": round(image.dataset.lesion_fractions[image.position], 6),
         "image": str(pair.image.path),
         "mask": str(pair.mask.path),
     }

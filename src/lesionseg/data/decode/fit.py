@@ -17,7 +17,9 @@ def fit(pixels: NDArray[np.uint8], outline: RLE) -> float:
     It is a correlation. Over ISIC-2017 and part of HAM10000, its median is 0.8, and 1 in 20 is
     under 0.3. A mask with no outline has 0.
     """
-    small = cv2.resize(pixels, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
+    # Averaging a sample of the pixels is several times faster than averaging them all.
+    sample = cv2.resize(pixels, (2 * _SIDE, 2 * _SIDE), interpolation=cv2.INTER_NEAREST)
+    small = cv2.resize(sample, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
     mask = outline.resized((_SIDE, _SIDE))
     band = cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_GRADIENT, _BAND).view(bool)
     band &= small[..., 0] > _LIT

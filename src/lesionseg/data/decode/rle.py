@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -42,7 +43,8 @@ class RLE:
 
     @property
     def area(self) -> int:
-        return int(self._run_lengths()[1::2].sum())
+        starts, stops = (int(self.edges[first::2].sum(dtype=np.int64)) for first in (0, 1))
+        return stops - starts + self.total * (len(self.edges) % 2)
 
     def _run_lengths(self) -> NDArray[Any]:
         return np.diff(self.edges.astype(np.int64), prepend=0, append=self.total)
@@ -56,8 +58,17 @@ class RLE:
 
     def resized(self, size: tuple[int, int]) -> Mask:
         """The mask sampled at the centre of each new pixel."""
-        rows, columns = (
-            (2 * np.arange(new) + 1) * old // (2 * new)
-            for new, old in zip(size, self.size, strict=True)
-        )
-        return self.at(rows[:, None], columns)
+        rows, columns = map(_centres, size, self.size)
+        if size[0] > self.size[0]:  # rows that repeat are not in order
+            return self.at(rows[:, None], columns)
+        # Each edge is looked up among the new pixels, since there are fewer edges than pixels.
+        passed = (rows[:, None] * self.size[1] + columns).ravel()
+        bounds = np.concatenate(([0], passed.searchsorted(self.edges), [len(passed)]))
+        inside = np.zeros(len(bounds) - 1, bool)
+        inside[1::2] = True
+        return inside.repeat(bounds[1:] - bounds[:-1]).reshape(size)
+
+
+@lru_cache(maxsize=64)
+def _centres(new: int, old: int) -> NDArray[np.intp]:
+    return (2 * np.arange(new) + 1) * old // (2 * new)

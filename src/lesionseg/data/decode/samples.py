@@ -2,9 +2,11 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
@@ -20,12 +22,14 @@ from lesionseg.data.decode.strokes import filled
 from lesionseg.data.duplicates import signature
 from lesionseg.data.pairs import Pair
 from lesionseg.data.predicted.stamp import read_outline
-from lesionseg.data.store import Sample
+from lesionseg.data.store import Sample, put_pixels
 from lesionseg.errors import UserError
-from lesionseg.system.parallel import map_files
+from lesionseg.system.forks import map_small_files
+from lesionseg.system.parallel import Result, map_files
 
 # By more than this in `fit`, the right way up wins on 95% of real images and loses on 1.6%.
 _CLEAR_GAIN = 0.05
+_SMALL_FILE = 300_000  # bytes
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,7 @@ class Masks:
 class Decoded:
     sample: Sample
     fit: float
+    lesion_fraction: float
     from_model: bool
     # For a photograph with an EXIF orientation, what says how its mask was drawn: 'size' or 'fit',
     # and 'apply', 'ignore' or 'unsure'.
@@ -64,7 +69,7 @@ def read_masks(role: DatasetRole, pairs: Sequence[Pair], problems: list[str]) ->
                 return read_outline(content, name)
         return read_drawing(content, name, as_stored=as_stored)
 
-    found = list(map_files(read, [p for p in pairs if not p.polygons], "Reading masks", problems))
+    found = list(_map_pairs(read, [p for p in pairs if not p.polygons], "Reading masks", problems))
     drawings = [drawing for _, drawing in found if isinstance(drawing, Drawing)]
     legend = Legend(drawings, role.config.lesion, f"{role.key}.lesion", as_usual=not is_own)
     masks = Masks(readings=legend.readings)
@@ -89,10 +94,11 @@ def decode_pairs(
     masks: Masks,
     size: Size,
     exif: str | None,
+    store: Path,
     problems: list[str],
 ) -> Iterator[tuple[Pair, Decoded | None]]:
     """Each sound pair's sample, or None if its polygons are an untouched prediction of ours."""
-    as_stored = not role.dataset.reads_exif
+    as_stored, slots = not role.dataset.reads_exif, {pair.id: at for at, pair in enumerate(pairs)}
 
     def decode(pair: Pair) -> Decoded | None:
         content, name = pair.image.read(), str(pair.image.path)
@@ -102,7 +108,7 @@ def decode_pairs(
         pixels, from_model, evidence = resize(picture, size), pair.from_model, None
         if pair.polygons:
             with in_flight(content, name):
-                outline, origin = pair.polygons.outline(content, full_size)
+                outline, origin = pair.polygons.outline(content, full_size, role.config.exif)
             if origin == "prediction":
                 return None
             from_model = origin == "corrected"
@@ -117,11 +123,25 @@ def decode_pairs(
         digest = hashlib.sha256(pixels.data)
         digest.update(outline.edges.tobytes())
         identity = {"id": pair.id, "signature": signature(picture), "hash": digest.hexdigest()}
+        put_pixels(store, slots[pair.id], pixels)
+        sample = Sample(identity, slots[pair.id], outline)
         return Decoded(
-            Sample(identity, pixels, outline), fit(pixels, outline), from_model, evidence
+            sample, fit(pixels, outline), outline.area / outline.total, from_model, evidence
         )
 
-    return map_files(decode, pairs, "Preparing", problems)
+    return _map_pairs(decode, pairs, "Preparing", problems)
+
+
+def _map_pairs(
+    work: Callable[[Pair], Result], pairs: Sequence[Pair], label: str, problems: list[str]
+) -> Iterator[tuple[Pair, Result]]:
+    are_small = sum(pair.image.size for pair in pairs) < _SMALL_FILE * len(pairs)
+    threads = cv2.getNumThreads()
+    cv2.setNumThreads(1)  # every core has a file already, and its threads do not survive a fork
+    try:
+        yield from (map_small_files if are_small else map_files)(work, pairs, label, problems)
+    finally:
+        cv2.setNumThreads(threads)
 
 
 def _upright(

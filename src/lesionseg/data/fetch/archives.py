@@ -1,5 +1,6 @@
 """A source's files as one flat list, with zips read in place and other archives unpacked."""
 
+import os
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable
@@ -45,14 +46,19 @@ def open_entries(
     """The entries of the files below `root`. They can be read until `stack` closes."""
     entries = []
     for name, checksum in checksums.items():
-        path, shown = root / name, PurePosixPath(name)
-        if not path.is_file():
-            raise UserError(f"{path} has gone since it was listed. Run `lesionseg download`.")
+        # With tens of thousands of files, pathlib would take longer than the disk.
+        file, shown = os.path.join(root, name), PurePosixPath(name)
+        try:
+            size = os.path.getsize(file)
+        except OSError:
+            cause = "has gone since it was listed. Run `lesionseg download`"
+            raise UserError(f"{file} {cause}.") from None
         # An address need not end in the file's extension.
         alone = len(checksums) == 1 and not (names.is_table(shown) or names.is_image(shown))
         if not (names.is_archive(shown) or alone):
-            entries.append(Entry(shown, path.stat().st_size, path.read_bytes))
+            entries.append(Entry(shown, size, partial(_read_file, file)))
             continue
+        path = Path(file)
         if zipfile.is_zipfile(path) and _start_of(path).startswith(b"PK"):
             members = _zip_members(path, stack)
         else:
@@ -72,6 +78,11 @@ def entries_below(folder: Path) -> list[Entry]:
         Entry(PurePosixPath(*path.relative_to(folder).parts), path.stat().st_size, path.read_bytes)
         for path in paths
     ]
+
+
+def _read_file(path: str) -> bytes:
+    with open(path, "rb", buffering=0) as file:
+        return file.read()
 
 
 def _start_of(path: Path) -> bytes:
@@ -103,6 +114,13 @@ def _zip_members(path: Path, stack: ExitStack) -> list[Entry]:
     except zipfile.BadZipFile as error:
         raise UserError(f"{path}: a damaged zip ({error}). Fetch it again.") from None
     _check_members(path, ((info.filename, info.file_size) for info in archive.infolist()))
+    opened = {os.getpid(): archive}
+
+    def read(info: zipfile.ZipInfo) -> bytes:
+        if os.getpid() not in opened:  # a forked worker would share the position in the file
+            opened[os.getpid()] = zipfile.ZipFile(path)
+        return opened[os.getpid()].read(info)
+
     members = []
     for info in archive.infolist():
         name = info.filename.replace("\\", "/")
@@ -115,7 +133,7 @@ def _zip_members(path: Path, stack: ExitStack) -> list[Entry]:
         is_record = f"{names.PREDICTION_RECORDS}/" in name and name.endswith(".json")
         parts = [part for part in member.parts if not (is_record and part == ".predictions")]
         if not name.endswith("/") and not any(map(names.is_litter, parts)):
-            members.append(Entry(member, info.file_size, partial(archive.read, info)))
+            members.append(Entry(member, info.file_size, partial(read, info)))
     return members
 
 
@@ -132,7 +150,7 @@ def _unpacked_members(archive: Path, folder: Path) -> list[Entry]:
         )
     with exclusive(folder.parent, wait=True):
         if not folder.exists():
-            with staged_folder(folder, ()) as partial_folder:
+            with staged_folder(folder) as partial_folder:
                 _unpack(archive, partial_folder)
     return entries_below(folder)
 

@@ -23,7 +23,7 @@ def own_pairs(role: DatasetRole, entries: list[Entry], problems: list[str]) -> P
         for entry in entries
         if names.is_archive(entry.path) and not polygons.is_roi_set(entry)
     ]
-    pairing = Pairing()
+    pairing = Pairing(by_products=ours.by_products)
     by_pattern = role.config.images is not None or role.config.masks is not None
     listed = None if by_pattern else listed_pairs(role, entries, problems, pairing.unpaired)
     if listed is None:
