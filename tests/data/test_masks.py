@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from PIL import Image, ImageFilter
 
-from lesionseg.data.decode.masks import read_mask
+from lesionseg.data.decode.legend import Legend
+from lesionseg.data.decode.masks import read_drawing
 from lesionseg.data.decode.png import grey_png, without_repeated_rows
 from lesionseg.data.decode.rle import RLE
 from lesionseg.errors import UserError
@@ -20,7 +21,8 @@ masks = arrays(bool, array_shapes(min_dims=2, max_dims=2, max_side=12))
 
 
 def decode(content):
-    return read_mask(content, "mask").mask()
+    drawing = read_drawing(content, "mask")
+    return Legend([drawing], as_usual=True).outline(drawing, "mask", check=False).mask()
 
 
 def painted(skin, lesion, dtype=np.uint8):

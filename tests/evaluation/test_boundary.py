@@ -1,5 +1,6 @@
 import json
 import math
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -20,7 +21,10 @@ def scored(truth, predicted):
 
 def assert_matches_monai(truth, predicted):
     import torch
-    from monai import metrics
+
+    # One of MONAI's networks, which it imports with everything else, uses what torch has dropped.
+    with mock.patch.object(torch.jit, "interface", lambda cls: cls, create=True):
+        from monai import metrics
 
     found, true = (torch.tensor(mask).float()[None, None] for mask in (predicted, truth))
     _, ways, _ = metrics.utils.get_edge_surface_distance(found[0, 0], true[0, 0], symmetric=True)

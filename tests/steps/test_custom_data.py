@@ -1,15 +1,17 @@
 import io
 import shutil
+import sys
 import tarfile
 import unicodedata
 from collections import Counter
 
 import numpy as np
 import pytest
-from PIL import Image, ImageOps
+from PIL import Image, ImageChops, ImageOps
 
 from lesionseg.data.store import Store
 from lesionseg.errors import Problems, UserError
+from lesionseg.reporting.pictures import save_sheet
 from tests.support import (
     encoded,
     files_below,
@@ -222,6 +224,62 @@ def test_twins_stay_together_in_our_splits(tmp_path):
     assert sorted(audit["duplicates"]) == sorted([f"{n}", f"copy{n}"] for n in range(15))
     assert audit["across_splits"] == []
     assert all(manifest[f"{n}"]["split"] == manifest[f"copy{n}"]["split"] for n in range(15))
+
+
+@pytest.mark.parametrize("source", ["data/raw", "data/raw/clinic", "data/source.path"])
+def test_photographs_may_lie_where_download_writes(tmp_path, source):
+    write_pairs(tmp_path / "data/raw/clinic", 8)
+    (tmp_path / "data/source.path").write_text(f"{tmp_path / 'data/raw'}\n")
+    files, listings = files_below(tmp_path / "data/raw/clinic"), []
+    for _ in range(2):
+        assert len(prepared(tmp_path, source=source)) == 8
+        listings.append(read_json(tmp_path / "data/raw/manifest.json"))
+    assert listings[0] == listings[1] and files_below(tmp_path / "data/raw/clinic") == files
+
+
+def test_unpaired_files_are_told_by_cause_and_can_be_skipped(tmp_path):
+    write_pairs(tmp_path / "photos", 14)
+    for number in range(8, 14):
+        (tmp_path / f"photos/images/{number}.jpg").unlink()
+    with pytest.raises(UserError, match=r"(?s)6 files, such as.*data\.unpaired") as caught:
+        prepared(tmp_path)
+    assert len(str(caught.value).splitlines()) == 7
+    assert len((tmp_path / ".lesionseg/problems.txt").read_text().splitlines()) == 6
+    assert len(prepared(tmp_path, unpaired="skip")) == 8
+    assert len(read_json(tmp_path / "data/prepared/audit.json")["skipped"]) == 6
+
+
+def test_the_sheet_shows_the_least_plausible_outline_first(tmp_path, monkeypatch):
+    write_pairs(tmp_path / "photos", 8)
+    ImageChops.offset(generated(5)[1], 90, 60).save(tmp_path / "photos/masks/5.png")
+    captions = []
+
+    def noting(path, title, tiles, columns):
+        captions.extend(caption for _, caption in tiles)
+        save_sheet(path, title, tiles, columns)
+
+    monkeypatch.setattr("lesionseg.reporting.outlines.save_sheet", noting)
+    prepared(tmp_path)
+    assert len(captions) == 8 and captions[0].endswith(" 5")
+    assert Image.open(tmp_path / "data/prepared/outlines.jpg").width > 1000
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks its workers")
+def test_worker_processes_give_what_threads_do(tmp_path, monkeypatch):
+    """One pair is too large for a worker's memory, and falls to the parent."""
+    write_pairs(tmp_path / "loose", 30)
+    photograph, mask = (picture.resize((4000, 3000), 0) for picture in generated(30))
+    large = {
+        "images/30.jpg": encoded(photograph, "JPEG"),
+        "masks/30.png": encoded(mask.convert("P")),
+    }
+    (tmp_path / "a.zip").write_bytes(zipped(files_below(tmp_path / "loose") | large))
+    prepared(tmp_path, source="a.zip")
+    with_threads = files_below(tmp_path / "data/prepared")
+    monkeypatch.setattr("lesionseg.system.forks.LEAST_ITEMS", 1)
+    monkeypatch.setattr("lesionseg.system.forks.core_count", lambda: 2)
+    assert len(prepared(tmp_path, source="a.zip")) == 31
+    assert files_below(tmp_path / "data/prepared") == with_threads
 
 
 def test_one_image_cannot_be_split(tmp_path):

@@ -162,4 +162,4 @@ def test_the_audit_of_isic_2017(tmp_path, real_data):
     assert counts(manifest) == {"train": 2000, "val": 150, "test": 600}
     groups = read_json(tmp_path / "data/prepared/audit.json")["duplicates"]
     assert ["ISIC_0012175", "ISIC_0015982"] in groups and ["ISIC_0012271", "ISIC_0016018"] in groups
-    assert 25 <= len(groups) <= 40
+    assert len(groups) == 34

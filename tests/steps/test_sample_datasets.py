@@ -10,6 +10,7 @@ from PIL import Image
 from lesionseg.commands.score import score
 from lesionseg.data.store import Store
 from lesionseg.errors import UserError
+from lesionseg.system.files import read_csv
 from tests.support import prepared, read_json
 
 # The least Jaccard with the right outline. Smoothing and polygons move a few pixels of the edge.
@@ -76,6 +77,25 @@ def test_stated_splits_stand(tmp_path, cases):
     for split in ("train", "val", "test"):
         listed = re.findall(r"ISIC_\d+", (source / f"{split}.txt").read_text())
         assert {manifest[id]["split"] for id in listed} == {split}
+
+
+def test_columns_with_other_names_are_used(tmp_path, cases):
+    source = cases / "other-column-names/source"
+    (table,) = source.glob("*.csv")
+    manifest = {row["image"]: row for row in prepared(tmp_path, source=source).values()}
+    for image, _, person, split in map(dict.values, read_csv(table)):
+        assert manifest[image]["group"] == person and split.startswith(manifest[image]["split"])
+
+
+@pytest.mark.parametrize("name", ["ham10000", "custom"])
+def test_ham10000_loads_as_published_with_its_lesions_whole(tmp_path, real_data, name):
+    source = real_data / "data/ham10000-part"
+    manifest = prepared(tmp_path, name=name, source=source)
+    lesions = {
+        row["image_id"]: row["lesion_id"] for row in read_csv(source / "HAM10000_metadata.csv")
+    }
+    assert manifest.keys() == lesions.keys()
+    assert len({(lesions[id], row["split"]) for id, row in manifest.items()}) == 1470
 
 
 def test_a_round_field_is_not_a_duplicate(tmp_path, cases):

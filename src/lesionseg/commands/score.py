@@ -109,6 +109,12 @@ class _Side:
                 outlines[mask] = filled(outline, name) if is_truth else outline
             except UserError as error:
                 problems.append(str(error))
+        inverted = [mask.path for mask, one in drawings.items() if legend.looks_inverted(one)]
+        if inverted and not is_truth:
+            say(
+                f"{self.folder}: {len(inverted):,} masks, such as {inverted[0]}, look inverted "
+                "beside the others. They are scored as they are."
+            )
         if unusual := legend.readings.keys() - {"255 on 0", "1 on 0"}:
             say(f"{self.folder}: read as lesion on skin: {', '.join(sorted(unusual)[:4])}.")
         return outlines

@@ -3,10 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from functools import cache
 
 from PIL import ImageColor
 
-from lesionseg.data.decode.drawing import BLACK, CLEAR, Drawing, Value
+from lesionseg.data.decode.drawing import BLACK, CLEAR, WHITE, Drawing, Value
 from lesionseg.data.decode.masks import FIX, several_classes
 from lesionseg.data.decode.rle import RLE
 from lesionseg.errors import UserError
@@ -29,13 +30,20 @@ class Legend:
         as_usual: bool = False,
     ) -> None:
         self._setting = setting
-        # For a pair of values, in one encoding and in all: votes for the usual ground and against.
-        self._votes: dict[object, Counter[bool]] = defaultdict(Counter)
+        # For a pair of values, in one encoding and in all: how often each of them lies around.
+        self._votes: dict[object, Counter[Value]] = defaultdict(Counter)
+        self._surrounds: Counter[Value] = Counter()  # how often each value does, less the opposite
+        self._paints: list[Value] = []
+        self._snapped = cache(self._snap)
         pairs = [drawing for drawing in drawings if len(drawing.values) == 2]
         for drawing in pairs:
             if drawing.surround is not None and not as_usual:
-                for key in _keys(drawing):
-                    self._votes[key][drawing.surround == drawing.usual_ground] += 1
+                values = self._values(drawing)
+                around = values[drawing.values.index(drawing.surround)]
+                for key in ((values, drawing.encoding), values):
+                    self._votes[key][around] += 1
+                for value in values:
+                    self._surrounds[value] += 1 if value == around else -1
 
         # For each value, the encodings in which it is skin (False) and lesion (True).
         self._uses: dict[Value, set[tuple[str, bool]]] = defaultdict(set)
@@ -71,7 +79,7 @@ class Legend:
         if len(drawing.values) == 1:
             return drawing.outline([self._is_lesion(drawing, name)])
         ground = self._ground(drawing)
-        if check and drawing.surround not in (None, ground):
+        if check and self.looks_inverted(drawing):
             raise UserError(
                 f"{name}: it looks inverted: read as the other masks are, its lesion lies around "
                 f"its skin. Invert it. If it is right, set {self._setting} to the lesion's value."
@@ -79,11 +87,29 @@ class Legend:
         self.readings[f"{_other(drawing, ground)} on {ground}"] += 1
         return drawing.outline([value != ground for value in drawing.values])
 
+    def looks_inverted(self, drawing: Drawing) -> bool:
+        return drawing.surround is not None and drawing.surround != self._ground(drawing)
+
     def _ground(self, drawing: Drawing) -> Value:
-        own, pooled = (self._votes[key] for key in _keys(drawing))
-        votes = own if own.total() > 1 else pooled
-        usual = drawing.usual_ground
-        return _other(drawing, usual) if votes[False] > votes[True] else usual
+        first, second = values = self._values(drawing)
+        own = self._votes[values, drawing.encoding]
+        # If its own kind do not settle it, one of its values may be the skin of other masks.
+        for votes in (own if own.total() > 1 else self._votes[values], self._surrounds):
+            if votes[first] != votes[second]:
+                return drawing.values[votes[second] > votes[first]]
+        return drawing.usual_ground
+
+    def _values(self, drawing: Drawing) -> tuple[Value, ...]:
+        values = tuple(map(self._snapped, drawing.values)) if drawing.is_soft else drawing.values
+        return values if values[0] != values[1] else drawing.values
+
+    def _snap(self, value: Value) -> Value:
+        """Colours that JPEG has moved apart count as one."""
+        for paint in (BLACK, WHITE, *self._paints):
+            if value.distance(paint) <= _SOFT_TOLERANCE:
+                return paint
+        self._paints.append(value)
+        return value
 
     def _is_lesion(self, drawing: Drawing, name: str) -> bool:
         """A mask of one value means what that value does in the others."""
@@ -117,13 +143,6 @@ class Legend:
             or (bool(drawing.indices) and drawing.indices[at] in self._numbers)
             for at, value in enumerate(drawing.values)
         ]
-
-
-def _keys(drawing: Drawing) -> tuple[object, object]:
-    values: object = drawing.values
-    if drawing.is_soft:
-        values = tuple(tuple(min(255, round(c / 32) * 32) for c in v) for v in drawing.values)
-    return (values, drawing.encoding), values
 
 
 def _other(drawing: Drawing, value: Value) -> Value:

@@ -1,5 +1,6 @@
 """The one decoder of masks. `legend` then decides what their values mean."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -7,27 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageFilter
 
-from lesionseg.data.decode.drawing import BLACK, CLEAR, Drawing, Value
+from lesionseg.data.decode.drawing import BLACK, CLEAR, WHITE, Drawing, Value
 from lesionseg.data.decode.images import MAX_PIXELS, in_flight, open_upright
 from lesionseg.data.decode.png import without_repeated_rows
-from lesionseg.data.decode.rle import RLE, run_starts
-from lesionseg.data.decode.soft_edges import harden
+from lesionseg.data.decode.rle import run_starts
+from lesionseg.data.decode.soft_edges import MOST_CLASSES, harden
 from lesionseg.errors import UserError
 
 _LOSSY_FORMATS = ("JPEG", "MPO", "WEBP", "AVIF", "HEIF", "JPEG2000")
-_FEW_VALUES, _MOST_CLASSES = 4, 32
+_FEW_VALUES = 4
 _COLOUR_BYTES = 22  # that each pixel takes, at the most
+_SMALL = 1 << 19  # pixels. Above this, passing over repeated rows gains more.
+_UNPLAIN = re.compile(rb"tRNS|eXIf|acTL|[iz]TXt|tEXt")  # these may turn it, or make a level clear
 FIX = "Save it with one value for skin and one for the lesion"
-
-
-def read_mask(content: bytes, name: str) -> RLE:
-    """A mask on its own, so by its colours alone. A dataset's masks go through `legend`."""
-    drawing = read_drawing(content, name)
-    if len(drawing.values) > 2:
-        raise UserError(f"{name}: {several_classes(drawing)}. {FIX}.")
-    if len(drawing.values) == 1:
-        return drawing.outline([drawing.values[0].brightness > 0])
-    return drawing.outline([value != drawing.usual_ground for value in drawing.values])
 
 
 def several_classes(drawing: Drawing) -> str:
@@ -39,6 +32,8 @@ def read_drawing(
 ) -> Drawing:
     """With `probabilities`, grey levels are divided at half of white, however faint they are."""
     grey_png = content[24:26] in (b"\x08\0", b"\x01\0")
+    if grey_png and (levels := _small_and_plain(content)) is not None:
+        return _of_greys(levels, False, name, probabilities)
     with in_flight(content, name, 0 if grey_png else _COLOUR_BYTES):
         content, repeats = without_repeated_rows(content, MAX_PIXELS)
         image, _ = open_upright(content, name, as_stored=as_stored)
@@ -50,8 +45,23 @@ def read_drawing(
             drawing = _of_colours(image, name, probabilities)
     # ImageJ saves its masks as TIFFs in which zero is white.
     tags = getattr(image, "tag_v2", {})
-    encoding = f"{image.format} {image.mode} {tags.get(ExifTags.Base.PhotometricInterpretation)}"
+    encoding = f"{image.format}{tags.get(ExifTags.Base.PhotometricInterpretation, '')}"
     return replace(drawing, encoding=encoding, is_turned=image.info["orientation"] != 1)
+
+
+def _small_and_plain(content: bytes) -> NDArray[Any] | None:
+    """A small grey PNG's levels, in under half the time that Pillow takes to check and read it."""
+    width, height = int.from_bytes(content[16:20]), int.from_bytes(content[20:24])
+    if (
+        not content.startswith(b"\x89PNG")
+        or not content.endswith(b"IEND\xaeB`\x82")
+        or width * height > _SMALL
+        or _UNPLAIN.search(content)
+    ):
+        return None
+    import cv2
+
+    return cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)
 
 
 def _of_greys(levels: NDArray[Any], lossy: bool, name: str, probabilities: bool) -> Drawing:
@@ -60,6 +70,8 @@ def _of_greys(levels: NDArray[Any], lossy: bool, name: str, probabilities: bool)
     found = np.unique(runs)
     if not np.isfinite(found).all():
         raise UserError(f"{name}: holds values that are not numbers. {FIX}.")
+    if probabilities and levels.dtype.kind == "f" and 0 <= found[0] <= found[-1] <= 1:
+        return _soft(levels > 0.5, [BLACK, WHITE])
     values = [Value(level, level, level) for level in found.tolist()]
     if _may_be_soft(values, lossy):
         few = len(found) <= _FEW_VALUES and not lossy
@@ -92,8 +104,7 @@ def _of_colours(stored: Image.Image, name: str, probabilities: bool) -> Drawing:
             mask, *pair = hard
             if grey:
                 return _soft(mask, [Value(level, level, level) for level in pair])
-            typical = [pixels.reshape(-1, 4)[np.argmax(levels == level)] for level in pair]
-            return _soft(mask, [Value(*colour.tolist()) for colour in typical])
+            return _soft(mask, [_typical(pixels, levels == level) for level in pair])
         _require_labels(len(values) or 256, lossy, name)
 
     packed = pixels.view(np.uint32)[..., 0]
@@ -106,6 +117,13 @@ def _of_colours(stored: Image.Image, name: str, probabilities: bool) -> Drawing:
     return replace(drawing, indices=tuple(np.asarray(stored).ravel()[firsts].tolist()))
 
 
+def _typical(pixels: NDArray[np.uint8], where: NDArray[np.bool_]) -> Value:
+    """The median colour, since JPEG smears colours along an edge."""
+    places = np.flatnonzero(where)
+    sample = pixels.reshape(-1, 4)[places[:: len(places) // 1000 + 1]]
+    return Value(*np.sort(sample, axis=0)[len(sample) // 2].tolist())
+
+
 def _may_be_soft(values: list[Value], lossy: bool) -> bool:
     """Of two values, a middle grey may be only a line that resizing left at the frame."""
     if len(values) == 2 and not lossy:
@@ -114,7 +132,7 @@ def _may_be_soft(values: list[Value], lossy: bool) -> bool:
 
 
 def _require_labels(count: int, lossy: bool, name: str) -> None:
-    if count > _MOST_CLASSES or (lossy and count > 2):
+    if count > MOST_CLASSES or (lossy and count > 2):
         raise UserError(
             f"{name}: not a binary mask: its values vary, and not only along an outline. Is it a "
             f"photograph, a map of probabilities, or labels that JPEG has ruined? {FIX}."
@@ -153,7 +171,7 @@ def _drawing(
         if (framed - 0.5) * (framed - covered) > 0:
             surround = values[int(framed > 0.5)]
     size = levels.shape[0], levels.shape[1]
-    return Drawing(size, starts.astype(np.uint32), labels, tuple(values), surround, "")
+    return Drawing(size, starts.astype(np.uint32), labels, tuple(values), surround, "PNG")
 
 
 def is_drawing(picture: Image.Image) -> bool:
@@ -167,7 +185,9 @@ def is_drawing(picture: Image.Image) -> bool:
     commonest = counts.argsort()[::-1]
     if counts[commonest[:3]].sum() < 0.6 * counts.sum():
         return False
-    flat = colours[commonest[:6]].view(np.uint8).reshape(-1, 4)
+    # A photograph on a black ground has commonest colours too, but each covers little of the rest.
+    paints = commonest[counts[commonest] >= 0.05 * (counts.sum() - counts.max())]
+    flat = colours[paints[:6]].view(np.uint8).reshape(-1, 4)
     textured = np.abs(pixels[:, :, None].astype(np.int16) - flat).max(3).min(2) > 3
     # Smoothing and JPEG leave only bands, where the round field of a dermoscope is solid.
     solid = Image.fromarray(textured).convert("L").filter(ImageFilter.MinFilter(7))

@@ -8,6 +8,7 @@ from PIL import Image
 
 from lesionseg.data.decode.rle import Mask
 
+MOST_CLASSES = 32
 _LEAST_CONTRAST = 16  # whole numbers that are closer are labels
 
 
@@ -19,7 +20,7 @@ def harden(
     None if levels in between lie elsewhere than along the outline and the frame. `few` levels
     could be classes, so then they must keep closer still to the outline.
     """
-    import cv2  # clean masks, the usual kind, do without it
+    import cv2  # `predict` imports this module, and needs no OpenCV
 
     band = max(2, max(levels.shape) // 200) if min(levels.shape) >= 32 else 0
     inner = np.s_[band : levels.shape[0] - band, band : levels.shape[1] - band]
@@ -46,16 +47,18 @@ def harden(
     # For 0 and 255 this is the ISIC scorer's rule: above 128.
     mask = levels > (lower + higher + 1) // 2
 
+    # A map of probabilities may be unsure anywhere. Unlike a photograph, its ground is near zero.
+    is_map = probabilities and np.count_nonzero(counts) > MOST_CLASSES and lower < higher / 4
     tolerance, level = 0 if few else (higher - lower) // 10, np.arange(256)
     unclear = ((abs(level - lower) > tolerance) & (abs(level - higher) > tolerance))[levels]
     reach = 2 if few else max(8, max(levels.shape) // 100)
     window = np.ones((2 * reach + 1, 2 * reach + 1), np.uint8)
     near_edge = cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_GRADIENT, window).view(bool)
     strays = np.count_nonzero((unclear & ~near_edge)[inner])
-    if strays > (0 if few else levels.size // 2000) or unclear.mean() > 1 / 4:
+    if not is_map and (strays > (0 if few else levels.size // 2000) or unclear.mean() > 1 / 4):
         return None
     if probabilities:
-        white = 1 if original.dtype.kind == "f" and high <= 1 else 255 if high <= 255 else 65535
+        white = 255 if high <= 255 else 65535
         return original > white * 128 / 255, 0, 255
 
     # A grey line along the frame is lesion only where the lesion reaches it.

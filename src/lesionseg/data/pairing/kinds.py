@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from lesionseg.data.config import DatasetRole
 from lesionseg.data.decode.images import in_flight, open_upright
-from lesionseg.data.decode.masks import is_drawing
+from lesionseg.data.decode.masks import is_drawing, read_drawing
 from lesionseg.data.fetch.archives import Entry
 from lesionseg.data.names import fold
 from lesionseg.errors import UserError
@@ -46,21 +46,23 @@ def sort_pictures(
     families = _families(pictures)
     errors: dict[Entry, str] = {}
 
-    def look(entries: list[Entry]) -> dict[Entry, bool]:
+    def look(entries: list[Entry], closely: bool = False) -> dict[Entry, bool]:
         def is_mask(entry: Entry) -> bool:
             try:
                 content = entry.read()
                 with in_flight(content, str(entry.path)):
-                    return is_drawing(open_upright(content, str(entry.path), 256)[0])
+                    is_flat = is_drawing(open_upright(content, str(entry.path), 256)[0])
             except UserError as error:
                 errors[entry] = str(error)
                 raise
+            # A small lesion that was cut out on black is mostly flat too.
+            return is_flat and (not closely or _reads_as_mask(content))
 
         return dict(map_files(is_mask, entries, "Looking", []))
 
     seen = look([entry for family in families for entry in _sample(family)])
     mixed = [family for family in families if len({seen[e] for e in family if e in seen}) != 1]
-    seen |= look([e for family in mixed for e in family if e not in seen and e not in errors])
+    seen |= look([e for family in mixed for e in family if e not in errors], closely=True)
 
     kinds: tuple[list[Entry], list[Entry]] = [], []
     for family in families:
@@ -72,6 +74,14 @@ def sort_pictures(
             else:
                 kinds[kind].append(entry)
     return kinds
+
+
+def _reads_as_mask(content: bytes) -> bool:
+    try:
+        read_drawing(content, "")
+    except UserError:
+        return False
+    return True
 
 
 def _families(pictures: Sequence[Entry]) -> list[list[Entry]]:
