@@ -391,8 +391,11 @@ extras:
   small: {SMALL}
   slow: {{title: Slow, model: {{name: networks/small.py}}, train: {{bce_weight: 3}}}}
 tables:
-  mine: {{title: Mine, data: DATA, rows: [small, slow], reference: small}}
-  mine-cost: {{title: Cost, data: DATA, rows: [small], costs: true}}
+  mine: {{title: Mine, data: clinic, rows: [small, slow], reference: small}}
+"""
+ONE_RATE = """
+variants:
+  small: {title: S, group: msfa, data: isic2018, model: {name: rated.py, options: {rates: [1]}}}
 """
 
 
@@ -409,7 +412,7 @@ def test_a_table_on_private_data_under_dvc_loses_nothing_and_leaks_nothing(tmp_p
     papers(study, "init")
     write_pairs(study / "data/photos", 20, "images/Surname{}.jpg", "masks/Surname{}.png")
     write_files(study, {"networks/small.py": SMALL_NETWORK.encode()})
-    (study / FOLDER / "experiments.yaml").write_text(OWN_ROWS.replace("DATA", "clinic"))
+    (study / FOLDER / "experiments.yaml").write_text(OWN_ROWS)
     edit(
         study, "params", "datasets:\n", "datasets:\n  clinic: {name: custom, source: data/photos}\n"
     )
@@ -467,20 +470,24 @@ def test_a_table_on_private_data_under_dvc_loses_nothing_and_leaks_nothing(tmp_p
     assert small["JC deviation over seeds"] and slow["JC"] == "not run"
 
 
-def test_pods_make_a_studys_own_table_from_their_artifacts_alone(study, tmp_path_factory):
-    (study / FOLDER / "experiments.yaml").write_text(OWN_ROWS.replace("DATA", "isic2018"))
+def test_pods_make_tables_of_a_studys_own_row_from_their_artifacts_alone(study, tmp_path_factory):
+    (study / FOLDER / "experiments.yaml").write_text(ONE_RATE)
+    (study / "rated.py").write_text(SMALL_NETWORK.replace("(pretrained", "(pretrained, rates"))
     with pytest.MonkeyPatch.context() as monkeypatch:
         monkeypatch.chdir(study)
         pipeline = launch.build("paper-tables", Cluster.read(DEFAULTS, None), Path("params.yaml"))
     state = tmp_path_factory.mktemp("state")
-    form = launch._defaults(pipeline) | {"state": str(state), "tables": "mine-cost"}
+    form = launch._defaults(pipeline) | {
+        "state": str(state),
+        "tables": "msfa-table-1, msfa-table-3",
+    }
 
     def artifact():
         return SimpleNamespace(path=str(tmp_path_factory.mktemp("artifact") / "it"))
 
-    ham = "{experiments: {tables: {mine-cost: {data: ham10000}}}}"
+    ham = "{experiments: {tables: {ham: {title: H, data: ham10000, rows: [small]}}}}"
     with pytest.raises(UserError, match="prepares only"):
-        pods.plan.python_func(**form | {"overrides": ham})
+        pods.plan.python_func(**form | {"overrides": ham, "tables": "ham"})
     job, data = pods.plan.python_func(**form), {name: artifact() for name in DATASETS}
     job_file, trained, scores, files, tables, page = (artifact() for _ in range(6))
     (training,) = pods.trainings.python_func(job, job_file)
@@ -489,6 +496,9 @@ def test_pods_make_a_studys_own_table_from_their_artifacts_alone(study, tmp_path
     pods.train.python_func(job_file, training, 0, *map(data.get, TRAINED_ON), trained)
     pods.evaluate.python_func(job_file, training, 0, trained, *data.values(), scores)
     pods.report.python_func(job, [scores], *data.values(), files, tables, page)
-    (row,) = table(Path(files.path), "mine-cost")
+    otsu, row = table(Path(files.path), "msfa-table-1")
+    assert float(otsu["IoU"]) > 0.3 and row["Difference"] == "reference"
+    (row,) = table(Path(files.path), "msfa-table-3")
+    assert "0.00063 M" in Path(tables.path).read_text()
     assert int(row["Parameters"]) == 625 and float(row["Latency"]) > 0
     assert "Generated images" in Path(tables.path).read_text() and row["MLflow run"]

@@ -37,6 +37,12 @@ def test_the_csv_is_unrounded_and_never_mixes_published_with_measured():
     assert (quoted["JC"], quoted["JC published"]) == ("", "0.765")
 
 
+def test_a_long_and_wide_table_shrinks_to_the_page(tmp_path):
+    row = {f"Column {n}": Cell("0.7123", "0.70 to 0.73", "0.7863") for n in range(9)}
+    log = compiled(tmp_path, Table("Title", "Caption", [row] * 30, "long").latex())
+    assert "Overfull" not in log and "too large" not in log
+
+
 def test_the_latex_goes_into_a_paper_whatever_the_text(tmp_path):
     texts = [
         *string.punctuation,

@@ -115,8 +115,8 @@ def cost_cells(
     row = {column: Cell(NOT_RUN) for column in COSTS}
     if profile:
         macs, count, size = profile.macs, profile.parameters, size_text(profile.size)
-        row["Multiply-accumulates"] = number(macs, f"{macs / 1e9:.2f} G", f"at {size}")
-        row["Parameters"] = number(count, f"{count / 1e6:.2f} M")
+        row["Multiply-accumulates"] = number(macs, _scaled(macs / 1e9, "G"), f"at {size}")
+        row["Parameters"] = number(count, _scaled(count / 1e6, "M"))
         for column, seconds in zip(
             COSTS[3:], (profile.latency, profile.fused_latency), strict=True
         ):
@@ -129,6 +129,11 @@ def cost_cells(
             number(seconds, duration(seconds)) if is_comparable else Cell(ELSEWHERE)
         )
     return row | run_cell(result)
+
+
+def _scaled(value: float, unit: str) -> str:
+    """Two decimals, as in the papers, unless that would round a small network to nothing."""
+    return f"{value:{'.2f' if value >= 0.1 else '.2g'}} {unit}"
 
 
 def setting_cells(experiment: Experiment) -> Row:
@@ -193,8 +198,7 @@ def _weights_sentence(experiments: list[Experiment]) -> str:
         if network.weights and row.unreduced.train.pretrained and not used:
             random[row.title] = None
         elif used is True and row.unreduced.train.pretrained == "paper" and network.paper_weights:
-            other[f" The encoder's weights are {network.weights}, not {network.paper_weights}."] = (
-                None
-            )
+            weights = f"{network.weights}, not {network.paper_weights}"
+            other[f" The encoder of {row.params.model.name} starts from {weights}."] = None
     names = f" Without their pretrained weights: {', '.join(random)}." if random else ""
     return "".join(other) + names
