@@ -123,6 +123,23 @@ def test_polygons_name_their_photographs_and_are_kept_once_edited(model, tmp_pat
     assert (out / "arm/a.json").read_text() == work and read_json(out / "coco.json") != coco
 
 
+@pytest.mark.parametrize("out", ["out", "in"])
+@pytest.mark.parametrize("kind", ["labelme", "coco"])
+def test_only_the_polygons_that_were_edited_are_read_back_as_truth(model, tmp_path, kind, out):
+    write_pairs(tmp_path / "in", 2, "arm/{}.jpg", ".masks/{}.png")
+    model.predict_files(tmp_path / "in", tmp_path / out, labelme=True, coco=True, overlays=True)
+    file = tmp_path / out / ("coco.json" if kind == "coco" else "arm/0.json")
+    document = read_json(file)
+    if kind == "coco":
+        document["annotations"][0]["segmentation"][0][0] += 1
+    else:
+        document["shapes"][0]["points"][0][0] += 1
+    file.write_text(json.dumps(document))
+    lesionseg(tmp_path, "assess", "starter", "--data", out, "--out", "scores")
+    [row] = read_csv(tmp_path / "scores/per_image.csv")
+    assert row["id"] == "0" and float(row["jaccard"]) > 0.97
+
+
 def test_equal_stems_get_masks_of_their_own(model, tmp_path):
     for number, name in enumerate(["x/a.jpg", "y/a.jpg", "y/b.jpg", "y/b.png", "y/c.jpg"]):
         write_pair(tmp_path, number, name, "mask.png")

@@ -76,7 +76,7 @@ async function decide(action) {
   open(queue.after(item)[0]);
   try {
     await saved;
-    $("saving").dataset.last = `${stateOf(item)}: saved`;
+    $("saving").dataset.last = "Last decision saved";
   } catch (error) {
     $("saving").dataset.last = "";
     say(`Not saved. ${error.message}`, true);
