@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
-from PIL import Image, ImageFilter
+from PIL import Image, ImageFilter, ImageOps
 
 from lesionseg.data.config import DatasetConfig, DatasetRole
 from lesionseg.data.fetch.archives import Entry
@@ -39,6 +39,7 @@ KINDS = {
     "cut-out": lambda p, m: Image.composite(p, Image.new("RGB", p.size), m),
     "thumbnail": lambda photograph, _: photograph.reduce(3),
     "superpixels": superpixels,
+    "diagram": lambda _, mask: ImageOps.colorize(mask, "pink", "brown"),
     "other mask": lambda _, mask: mask.filter(ImageFilter.MaxFilter(9)),
 }
 
@@ -189,6 +190,21 @@ def test_of_two_copies_the_exact_one_is_taken():
     pairing, problems = pairing_of(laid_out(kinds | {"{0}_m.bmp": "mask"}))
     assert not problems and len(pairing.pairs) == 8
     assert {file.path.suffix for p in pairing.pairs for file in (p.image, p.mask)} == {".bmp"}
+
+
+def test_masks_of_details_are_passed_over_and_a_second_lesion_is_not():
+    files = laid_out({"{0}/a/{0}.jpg": "photograph", "{0}/{0}_b/{0}_b.png": "mask"}, range(11, 19))
+    files |= {f"{n}/{n}_roi/{n}_R1_Label4.png": ("other mask", 0) for n in (11, 12, 13)}
+    assert paired(files) == (list(range(8)), 0)
+    assert paired(files | {"14/14_b/14_b_2.png": ("other mask", 3)}) == (list(range(8)), 1)
+
+
+@pytest.mark.parametrize("mask", ["masks/{0}.png", "{0}_mask.png"])
+def test_names_decide_where_the_pictures_are_as_flat_as_their_masks(mask):
+    files = laid_out({"{0}.jpg": "diagram", mask: "mask"})
+    pairing, problems = pairing_of(files)
+    assert not problems
+    assert [files[str(pair.mask.path)] for pair in pairing.pairs] == [("mask", n) for n in range(8)]
 
 
 def test_two_peoples_masks_need_a_pattern():

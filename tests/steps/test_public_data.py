@@ -1,12 +1,15 @@
 import hashlib
+import io
 from collections import Counter
 from dataclasses import replace
 
 import pytest
+from PIL import Image
 
 from lesionseg.data.datasets import DATASETS
 from lesionseg.errors import UserError
 from tests.support import (
+    encoded,
     files_below,
     generated_isic,
     isic_zips,
@@ -138,6 +141,17 @@ def test_ph2_is_a_test_set_in_each_of_its_forms(tmp_path, source):
 def test_each_year_takes_its_own_zips_from_a_shared_folder(tmp_path, name, split, expected):
     write_files(tmp_path / "photos", zips_of("isic2016", 10) | zips_of("isic2018", 10))
     assert counts(prepared(tmp_path, name=name, split=split, verify=False)) == expected
+
+
+@pytest.mark.parametrize("name", ["ph2", "custom"])
+def test_ph2_loads_with_jpeg_copies_of_its_masks(tmp_path, name):
+    files = ph2_files(range(8))
+    for path in [path for path in files if path.endswith("_lesion.bmp")]:
+        copy = Image.open(io.BytesIO(files[path])).convert("L")
+        files[path.replace(".bmp", ".jpg")] = encoded(copy, "JPEG")
+    write_files(tmp_path / "photos", files)
+    masks = [row["mask"] for row in prepared(tmp_path, name=name, verify=False).values()]
+    assert len(masks) == 8 and all(mask.endswith("_lesion.bmp") for mask in masks)
 
 
 def test_a_missing_part_is_an_error_even_unverified(tmp_path):

@@ -170,6 +170,8 @@ def _tell(labelled: Labelled, masks: Masks, turned: bool) -> None:
         lines.append(f"The masks were read as lesion on skin: {readings}.")
     if masks.filled:
         lines.append(f"{masks.filled:,} masks were only outlines, and have been filled.")
+    if whole := labelled.lesion_fractions.count(1):
+        lines.append(f"{whole:,} masks are lesion from edge to edge. Is any meant to be empty?")
     if turned:
         lines.append("Masks drawn on the pixels as stored were turned by their photographs' EXIF.")
     if labelled.predicted:

@@ -103,7 +103,8 @@ def decode_pairs(
     def decode(pair: Pair) -> Decoded | None:
         content, name = pair.image.read(), str(pair.image.path)
         picture, full_size = read_photograph(content, name, size, as_stored=as_stored)
-        if len(picture.getcolors(4) or ()) > 1:
+        colours = {colour for _, colour in picture.getcolors(4) or ()}
+        if len(colours) > 1 and colours & {(0, 0, 0), (255, 255, 255)}:
             raise UserError(f"{name}: a mask, where a photograph should be. Replace it.")
         pixels, from_model, evidence = resize(picture, size), pair.from_model, None
         if pair.polygons:

@@ -4,12 +4,15 @@ import fnmatch
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import compress
+from operator import not_
 
 from lesionseg.data.config import DatasetRole
 from lesionseg.data.decode.images import in_flight, open_upright
 from lesionseg.data.decode.masks import is_drawing, read_drawing
 from lesionseg.data.fetch.archives import Entry
-from lesionseg.data.names import fold
+from lesionseg.data.names import fold, without_mask_mark
+from lesionseg.data.words import heading_kind
 from lesionseg.errors import UserError
 from lesionseg.system.parallel import map_files
 
@@ -73,7 +76,19 @@ def sort_pictures(
                 problems.append(errors[entry])
             else:
                 kinds[kind].append(entry)
-    return kinds
+    return kinds if all(kinds) else _by_name([*kinds[0], *kinds[1]]) or kinds
+
+
+def _by_name(pictures: list[Entry]) -> tuple[list[Entry], list[Entry]] | None:
+    """Where all look alike, as diagrams and their masks do, half may be called masks."""
+    called = [
+        without_mask_mark(entry.path.stem) != entry.path.stem
+        or any(heading_kind(folder) == "mask" for folder in entry.path.parts[:-1])
+        for entry in pictures
+    ]
+    if not pictures or 2 * sum(called) != len(pictures):
+        return None
+    return list(compress(pictures, map(not_, called))), list(compress(pictures, called))
 
 
 def _reads_as_mask(content: bytes) -> bool:

@@ -1,5 +1,6 @@
 """The pairs in a lab's own files, in whatever layout its tools left them."""
 
+import re
 from dataclasses import replace
 
 from lesionseg.data import names
@@ -99,7 +100,7 @@ def _by_name(
     pairing.unpaired += unread
     for entry in left:
         pairing.add_unpaired(entry, is_mask=False)
-    for entry in orphans:
+    for entry in _without_details(orphans, pairs):
         pairing.add_unpaired(entry, is_mask=True)
     return pairs
 
@@ -134,6 +135,29 @@ def _predicted_for(bare: list[Entry], untouched: list[Entry], ours: Predictions)
     copied = [mask for mask in untouched if mask not in ours.photographs]
     cases = match(bare, copied) if bare and copied else []
     return recorded | {named.entry for case in cases if case.masks for named in case.photographs}
+
+
+def _without_details(orphans: list[Entry], pairs: list[Pair]) -> list[Entry]:
+    """A mask of some detail, as in PH2's 'IMD002_roi/IMD002_R1_Label4.bmp', lacks no photograph.
+
+    It is named after one that has its mask, and lies below that one's own folder, in a kind of
+    folder that holds no lesion's mask.
+    """
+    if not orphans:
+        return orphans
+
+    def kind(entry: Entry) -> str:
+        return re.sub(r"\d+", "#", str(entry.path.parent))
+
+    in_use = {kind(pair.mask) for pair in pairs}
+    stems = {names.fold(pair.image.path.stem) for pair in pairs}
+
+    def is_detail(entry: Entry) -> bool:
+        stem, folders = names.fold(entry.path.stem), map(names.fold, entry.path.parts[:-1])
+        starts = {stem[: gap.start()] for gap in re.finditer(r"[\W_]", stem)}
+        return kind(entry) not in in_use and bool(starts & stems & set(folders))
+
+    return [entry for entry in orphans if not is_detail(entry)]
 
 
 def _explain_no_pairs(role: DatasetRole, photographs: list[Entry], masks: list[Entry]) -> str:

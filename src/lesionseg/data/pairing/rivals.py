@@ -156,7 +156,7 @@ def _is_mosaic(picture: Image.Image) -> bool:
     """Whether it is made of flat cells, as a map of superpixels is."""
     codes = np.asarray(picture.convert("RGBA")).view(np.uint32)[..., 0]
     lit = np.asarray(picture.convert("L"))[:, 1:] > 0
-    return bool(np.count_nonzero((codes[:, 1:] == codes[:, :-1]) & lit) > 0.8 * lit.sum())
+    return bool(np.count_nonzero((codes[:, 1:] == codes[:, :-1]) & lit) > 0.7 * lit.sum())
 
 
 def _listed(entries: Sequence[Entry]) -> str:
