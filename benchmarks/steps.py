@@ -14,7 +14,7 @@ from timing import LESIONSEG, timed, timed_by_stage
 
 from lesionseg.config import read_yaml
 from lesionseg.data.datasets import DATASETS
-from lesionseg.kubeflow.job import merged
+from lesionseg.kubeflow.values import merged
 
 STEPS = ("download", "prepare", "train", "evaluate", "export", "register")
 HERE = Path(__file__).resolve().parent

@@ -15,7 +15,6 @@ from typer.core import TyperGroup
 from lesionseg import __version__
 from lesionseg.errors import UserError
 from lesionseg.steps.pipeline import STEPS
-from lesionseg.system.process import collect_garbage_less
 
 # A command that is not named here comes last.
 _SECTIONS = {
@@ -75,7 +74,6 @@ def _options(
 
 
 def main() -> None:
-    collect_garbage_less()
     try:
         app()
     except (UserError, OSError) as error:  # the system's own messages name the file and the cause

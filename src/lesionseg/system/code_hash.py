@@ -226,15 +226,3 @@ def _bindings(node: ast.Import | ast.ImportFrom) -> dict[str, str]:
 @cache
 def _release(distribution: str) -> str:
     return version(distribution).partition("+")[0]  # CPU and CUDA builds are one release
-
-
-@cache
-def package_hash() -> str:
-    """Of every module and template, and of the libraries' releases."""
-    files = [
-        (path.relative_to(PACKAGE).as_posix(), path.read_bytes())
-        for path in sorted(PACKAGE.rglob("*"))
-        if path.suffix in (".py", ".jinja") or path.name == "papers-published.yaml"
-    ]
-    releases = [_release(name) for name in _DISTRIBUTIONS.values()]
-    return hashlib.sha256(repr((files, releases)).encode()).hexdigest()

@@ -37,7 +37,7 @@ def exclusive(path: Path, *, wait: bool = False) -> Iterator[None]:
 
 
 @contextmanager
-def staged_folder(out: Path, _names: object = ()) -> Iterator[Path]:
+def staged_folder(out: Path) -> Iterator[Path]:
     """Yield an empty folder. If the block succeeds, its files replace those that we wrote in `out`.
 
     Every other file in `out` stays, at any depth. A reader never finds old and new files mixed.
