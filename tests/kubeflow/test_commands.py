@@ -232,9 +232,9 @@ def test_the_starter_is_fine_tuned_over_folds_and_judged_with_the_studys_metrics
     assert "val.jaccard" in "".join(shown)
     assert not any("Surname" in text or "data:image" in text for text in shown)
 
-    # The run has kept the study's splits, and left nothing else where git would see it.
-    left = {path.name for path in tmp_path.iterdir()}
-    assert left == {".lesionseg", "outputs", "params.yaml", "photos", "splits"}
+    shell(tmp_path, "git", "init")
+    untracked = shell(tmp_path, "git", "status", "--short")
+    assert "splits/" in untracked and "trained/" not in untracked
     run_steps(tmp_path, "download", "prepare", "train", "evaluate")
     metrics = read_json(run / "evaluate/evaluated/metrics.json")
     assert metrics == read_json(tmp_path / "outputs/evaluate/metrics.json")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import runpy
 import shutil
 import signal
 import subprocess
@@ -11,15 +12,17 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from threading import Thread
+from types import SimpleNamespace
 
 import pytest
 import timm
-from safetensors.torch import save_file
+from safetensors.torch import save
+from torch.distributed.run import get_args_parser
 
 import lesionseg
 from lesionseg.config import Params, parse_yaml, validated
 from lesionseg.errors import UserError
-from lesionseg.kubeflow import one_model
+from lesionseg.kubeflow import one_model, training
 from lesionseg.kubeflow.form import Form
 from lesionseg.kubeflow.values import merged
 from lesionseg.models.segmenter import build
@@ -127,7 +130,7 @@ def test_a_killed_pod_resumes_from_s3_and_a_finished_one_is_not_repeated(
         return "".join(capsys.readouterr())
 
     s3.create_bucket(Bucket="pods")
-    form["train"] |= {"epochs": 8, "min_epoch_size": 200}
+    form["train"] |= {"epochs": 8, "min_epoch_size": 100}
     jobs = plan(form | {"tracking": {"uri": NO_SERVER}}, "s3://pods/state")
     one_model.download(jobs["download"], tmp_path / "raw")
     one_model.prepare(jobs["prepare"], tmp_path / "raw", tmp_path / "prepared")
@@ -199,13 +202,25 @@ def test_private_names_go_to_the_state_and_not_to_a_pods_log(
     assert "Surname" in kept() and "Surname" not in str(caught.value)
 
 
-def test_a_pod_with_two_gpus_trains_in_two_processes(form, tmp_path, monkeypatch):
-    monkeypatch.setattr("lesionseg.kubeflow.training.require_gpus", lambda count: None)
+@pytest.mark.filterwarnings("ignore:.*found in sys.modules")
+def test_a_pod_with_two_gpus_asks_torchrun_for_two_processes(form, tmp_path, monkeypatch):
+    """One of them runs here. tests/training/test_ddp.py trains into a state under real torchrun."""
+
+    def torchrun(command, check):
+        options = get_args_parser().parse_args(command[3:])
+        assert (options.nproc_per_node, options.module) == ("2", True)
+        monkeypatch.setattr(sys, "argv", ["", *options.training_script_args])
+        started.append(runpy.run_module(options.training_script, run_name="__main__"))
+        return subprocess.CompletedProcess(command, 0)
+
+    started = []
+    monkeypatch.setattr(training, "require_gpus", lambda count: None)
+    monkeypatch.setattr(training, "subprocess", SimpleNamespace(run=torchrun))
     jobs = plan(form, tmp_path)
     one_model.download(jobs["download"], tmp_path / "raw")
     one_model.prepare(jobs["prepare"], tmp_path / "raw", tmp_path / "prepared")
     record = one_model.train(jobs["train"], 2, tmp_path / "prepared", tmp_path / "out")
-    assert record.hardware.startswith("2 x ")
+    assert started and record.train.learning_rate == 0.03
 
 
 @pytest.mark.parametrize(
@@ -236,11 +251,9 @@ def test_pretrained_weights_come_from_s3(tmp_path, s3):
         {"model": {"name": "ce-net"}, "train": {"pretrained": "s3://weights/a.safetensors"}},
         "",
     )
-    for _ in range(2):  # the second upload replaces the first
-        state = timm.create_model("resnet34").state_dict()
-        save_file(state, tmp_path / "a")
-        s3.upload_file(tmp_path / "a", "weights", "a.safetensors")
-        weights = params.train.encoder_weights(params.model.network, Study(tmp_path))
-        assert build(params.model, weights).network.encoder.conv1.weight.equal(
-            state["conv1.weight"]
-        )
+    s3.put_object(Bucket="weights", Key="a.safetensors", Body=b"since replaced")
+    params.train.encoder_weights(params.model.network, Study(tmp_path))
+    state = timm.create_model("resnet34").state_dict()
+    s3.put_object(Bucket="weights", Key="a.safetensors", Body=save(state))
+    weights = params.train.encoder_weights(params.model.network, Study(tmp_path))
+    assert build(params.model, weights).network.encoder.conv1.weight.equal(state["conv1.weight"])

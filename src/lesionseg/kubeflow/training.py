@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from lesionseg.config import Params, load_params, read_yaml
@@ -22,9 +23,11 @@ def train_once(params: Params, study: Study, prepared: Path, gpus: int = 0) -> P
     require_gpus(gpus)
     parent = pipeline.open_parent(params, study)
     key = describe(params.model, params.train, study, prepared, parent).key
-    # A study's own root is in git's sight, and these outputs show photographs.
-    home = study.state if (study.root / "params.yaml").exists() else study.root
-    out = home / "trained" / key[:16]
+    out = study.root / "trained" / key[:16]
+    with suppress(FileExistsError):
+        out.parent.mkdir()
+        # The state may be a study, and these outputs show photographs.
+        (out.parent / ".gitignore").write_text("*\n")
     if gpus > 1:
         _launch(params, study, prepared, gpus)
         return out
