@@ -1,5 +1,6 @@
 import contextlib
 import io
+import zlib
 
 import numpy as np
 import pytest
@@ -8,9 +9,10 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from PIL import Image, ImageFilter
 
+from lesionseg.data.decode import rle_png
 from lesionseg.data.decode.legend import Legend
 from lesionseg.data.decode.masks import read_drawing
-from lesionseg.data.decode.png import grey_png, without_repeated_rows
+from lesionseg.data.decode.png import distinct_rows
 from lesionseg.data.decode.rle import RLE
 from lesionseg.errors import UserError
 from tests.support import encoded, generated
@@ -137,6 +139,12 @@ def test_outline_holds_any_mask(mask):
     assert np.array_equal(decode(encoded(Image.fromarray(mask))), mask)
 
 
+@given(masks)
+def test_a_large_mask_is_read_from_its_distinct_rows(mask):
+    large = mask.repeat(800 // mask.shape[0], axis=0).repeat(800 // mask.shape[1], axis=1)
+    assert np.array_equal(decode(encoded(Image.fromarray(large).convert("L"))), large)
+
+
 @given(masks, st.sampled_from([1, 3, 5]))
 def test_resizing_samples_pixel_centres(mask, scale):
     large = np.zeros((mask.shape[0] * scale, mask.shape[1] * scale), bool)
@@ -163,7 +171,7 @@ def test_dropping_repeated_rows_changes_no_pixel_under_any_filter(seed):
     rows = generator.integers(256, size=(12, 6), dtype=np.uint8)
     rows[generator.random(12) < 0.7] = 0
     rows[:, 0] = generator.integers(5, size=12)
-    whole = grey_png(rows, level=1)
-    shorter, repeats = without_repeated_rows(whole, 100)
-    restored = np.repeat(np.asarray(Image.open(io.BytesIO(shorter))), repeats, axis=0)
+    chunks = rle_png.chunk(b"IDAT", zlib.compress(rows.tobytes())) + rle_png.chunk(b"IEND", b"")
+    whole = rle_png.header((12, 5)) + chunks
+    restored = np.repeat(*distinct_rows(whole, (12, 5)), axis=0)
     assert np.array_equal(restored, np.asarray(Image.open(io.BytesIO(whole))))

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,8 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageFilter
 
 from lesionseg.data.decode.drawing import BLACK, CLEAR, WHITE, Drawing, Value
-from lesionseg.data.decode.images import MAX_PIXELS, in_flight, open_upright
-from lesionseg.data.decode.png import without_repeated_rows
+from lesionseg.data.decode.images import in_flight, open_upright
+from lesionseg.data.decode.png import distinct_rows, plain_size
 from lesionseg.data.decode.rle import run_starts
 from lesionseg.data.decode.soft_edges import MOST_CLASSES, harden
 from lesionseg.errors import UserError
@@ -18,8 +19,9 @@ from lesionseg.errors import UserError
 _LOSSY_FORMATS = ("JPEG", "MPO", "WEBP", "AVIF", "HEIF", "JPEG2000")
 _FEW_VALUES = 4
 _COLOUR_BYTES = 22  # that each pixel takes, at the most
-_SMALL = 1 << 19  # pixels. Above this, passing over repeated rows gains more.
+_SMALL = 1 << 19  # pixels. Above this, passing over repeated rows gains more than OpenCV does.
 _UNPLAIN = re.compile(rb"tRNS|eXIf|acTL|[iz]TXt|tEXt")  # these may turn it, or make a level clear
+_MOST_RUNS = 10_000_000  # a lesion has a few in each row
 FIX = "Save it with one value for skin and one for the lesion"
 
 
@@ -31,15 +33,16 @@ def read_drawing(
     content: bytes, name: str, *, as_stored: bool = False, probabilities: bool = False
 ) -> Drawing:
     """With `probabilities`, grey levels are divided at half of white, however faint they are."""
-    grey_png = content[24:26] in (b"\x08\0", b"\x01\0")
-    if grey_png and (levels := _small_and_plain(content)) is not None:
-        return _of_greys(levels, False, name, probabilities)
-    with in_flight(content, name, 0 if grey_png else _COLOUR_BYTES):
-        content, repeats = without_repeated_rows(content, MAX_PIXELS)
+    size = plain_size(content)
+    if size and size[0] * size[1] <= _SMALL and (small := _read_small(content)) is not None:
+        return _of_greys(small, False, name, probabilities)
+    is_grey_png = content[24:26] in (b"\x08\0", b"\x01\0")
+    with in_flight(content, name, 0 if is_grey_png else _COLOUR_BYTES):
+        if size and (rows := distinct_rows(content, size)):
+            return _of_greys(rows[0], False, name, probabilities, rows[1])
         image, _ = open_upright(content, name, as_stored=as_stored)
         if image.mode.startswith(("I", "F", "1", "L")) and not image.has_transparency_data:
             levels = np.asarray(image.convert("L") if image.mode == "1" else image)
-            levels = levels if repeats is None else np.repeat(levels, repeats, axis=0)
             drawing = _of_greys(levels, image.format in _LOSSY_FORMATS, name, probabilities)
         else:
             drawing = _of_colours(image, name, probabilities)
@@ -49,22 +52,23 @@ def read_drawing(
     return replace(drawing, encoding=encoding, is_turned=image.info["orientation"] != 1)
 
 
-def _small_and_plain(content: bytes) -> NDArray[Any] | None:
+def _read_small(content: bytes) -> NDArray[Any] | None:
     """A small grey PNG's levels, in under half the time that Pillow takes to check and read it."""
-    width, height = int.from_bytes(content[16:20]), int.from_bytes(content[20:24])
-    if (
-        not content.startswith(b"\x89PNG")
-        or not content.endswith(b"IEND\xaeB`\x82")
-        or width * height > _SMALL
-        or _UNPLAIN.search(content)
-    ):
+    if not content.endswith(b"IEND\xaeB`\x82") or _UNPLAIN.search(content):
         return None
     import cv2
 
     return cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)
 
 
-def _of_greys(levels: NDArray[Any], lossy: bool, name: str, probabilities: bool) -> Drawing:
+def _of_greys(
+    levels: NDArray[Any],
+    lossy: bool,
+    name: str,
+    probabilities: bool,
+    repeats: NDArray[np.intp] | None = None,
+) -> Drawing:
+    """`repeats` says how many of the picture's rows each row of `levels` stands for."""
     starts = _starts(levels)
     runs = levels.ravel()[starts]
     found = np.unique(runs)
@@ -75,11 +79,34 @@ def _of_greys(levels: NDArray[Any], lossy: bool, name: str, probabilities: bool)
     values = [Value(level, level, level) for level in found.tolist()]
     if _may_be_soft(values, lossy):
         few = len(found) <= _FEW_VALUES and not lossy
-        if hard := harden(levels, few, probabilities):
+        whole = levels if repeats is None else levels.repeat(repeats, axis=0)
+        if hard := harden(whole, few, probabilities):
             mask, *pair = hard
             return _soft(mask, [Value(level, level, level) for level in pair])
         _require_labels(len(found), lossy, name)
-    return _drawing(levels, starts, runs, dict(zip(found.tolist(), values, strict=True)))
+    height, width = levels.shape
+    if repeats is not None:
+        height, (starts, runs) = int(repeats.sum()), _repeated(levels, starts, repeats, name)
+    return _drawing((height, width), starts, runs, dict(zip(found.tolist(), values, strict=True)))
+
+
+def _repeated(
+    levels: NDArray[Any], starts: NDArray[np.intp], repeats: NDArray[np.intp], name: str
+) -> tuple[NDArray[np.intp], NDArray[Any]]:
+    """The start and the level of each run in the whole picture, without drawing that."""
+    width = levels.shape[1]
+    row_starts = np.arange(0, levels.size + 1, width)
+    starts = np.sort(np.concatenate((starts[starts % width > 0], row_starts[:-1])))
+    firsts = starts.searchsorted(row_starts)
+    counts = (firsts[1:] - firsts[:-1]).repeat(repeats)
+    if counts.sum() > _MOST_RUNS:
+        raise UserError(f"{name}: not a mask, but over {_MOST_RUNS:,} stripes or dots.")
+    sources = (firsts[1:].repeat(repeats) - counts.cumsum()).repeat(counts)
+    copied = starts[sources + np.arange(len(sources))]
+    places = np.arange(0, len(counts) * width, width).repeat(counts) + copied % width
+    runs = levels.ravel()[copied]
+    changes = _starts(runs)
+    return places[changes], runs[changes]
 
 
 def _of_colours(stored: Image.Image, name: str, probabilities: bool) -> Drawing:
@@ -110,7 +137,7 @@ def _of_colours(stored: Image.Image, name: str, probabilities: bool) -> Drawing:
     packed = pixels.view(np.uint32)[..., 0]
     starts = _starts(packed)
     codes = {int(np.array(c, np.uint8).view(np.uint32)[0]): value for c, value in meant.items()}
-    drawing = _drawing(packed, starts, packed.ravel()[starts], codes)
+    drawing = _drawing(packed.shape, starts, packed.ravel()[starts], codes)
     if stored.mode != "P":
         return drawing
     firsts = starts[np.unique(drawing.labels, return_index=True)[1]]
@@ -149,29 +176,37 @@ def _soft(mask: NDArray[np.bool_], pair: list[Value]) -> Drawing:
     starts = _starts(mask)
     runs = mask.ravel()[starts]
     codes = {at: pair[at] if pair[at].alpha else CLEAR for at in np.unique(runs).tolist()}
-    return replace(_drawing(mask, starts, runs, codes), is_soft=True)
+    return replace(_drawing(mask.shape, starts, runs, codes), is_soft=True)
 
 
 def _drawing(
-    levels: NDArray[Any], starts: NDArray[np.intp], runs: NDArray[Any], meant: dict[Any, Value]
+    size: tuple[int, ...], starts: NDArray[np.intp], runs: NDArray[Any], meant: dict[Any, Value]
 ) -> Drawing:
     """`meant` gives the value of each of the levels."""
     values = sorted(set(meant.values()), key=lambda value: (value.brightness, value.alpha, value))
     known = sorted(meant)
     places = np.array([values.index(meant[level]) for level in known], np.uint8)
-    codes = np.array(known, levels.dtype)
-    labels, surround = places[codes.searchsorted(runs)], None
+    labels, surround = places[np.array(known, runs.dtype).searchsorted(runs)], None
+    height, width = size
     if len(values) == 2:
         # No lesion among 4,731 of ISIC-2017 and HAM10000 has both most of the frame, and more of
         # the frame than of the picture. All but 28 of the skins do.
-        frame = np.concatenate((levels[0], levels[-1], levels[:, 0], levels[:, -1]))
-        framed = np.count_nonzero(places[codes.searchsorted(frame)]) / len(frame)
-        lengths = np.concatenate((starts[1:], [levels.size])) - starts
-        covered = int(lengths @ labels) / levels.size
+        frame = _frame(height, width)
+        framed = np.count_nonzero(labels[starts.searchsorted(frame, "right") - 1]) / len(frame)
+        lengths = np.concatenate((starts[1:], [height * width])) - starts
+        covered = int(lengths @ labels) / (height * width)
         if (framed - 0.5) * (framed - covered) > 0:
             surround = values[int(framed > 0.5)]
-    size = levels.shape[0], levels.shape[1]
-    return Drawing(size, starts.astype(np.uint32), labels, tuple(values), surround, "PNG")
+    return Drawing(
+        (height, width), starts.astype(np.uint32), labels, tuple(values), surround, "PNG"
+    )
+
+
+@lru_cache(maxsize=16)
+def _frame(height: int, width: int) -> NDArray[np.intp]:
+    """The places of the outermost pixels, row by row."""
+    top, left = np.arange(width), np.arange(height) * width
+    return np.sort(np.concatenate((top, top + left[-1], left, left + width - 1)))
 
 
 def is_drawing(picture: Image.Image) -> bool:
