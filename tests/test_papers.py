@@ -435,7 +435,8 @@ def test_a_table_on_private_data_under_dvc_loses_nothing_and_leaks_nothing(tmp_p
 
     monkeypatch.chdir(study)
     with Repo(config={"remote": {"store": {"url": str(tmp_path / "remote")}}}) as repo:
-        repo.experiments.run(targets=[f"{PIPELINE}:mine"])
+        repo.experiments.run(targets=[f"{PIPELINE}:mine"], name="first")
+        repo.experiments.apply("first", allow_missing=True)  # the study's own model is untrained
         ran.clear()
         repo.reproduce(f"{PIPELINE}:mine")
         assert ran == ["fingerprint"]

@@ -19,7 +19,7 @@ def _defaults(study: Path | None) -> Values:
     shipped = read_files(TEMPLATE)
     files = shipped
     if study and (study / FOLDER).is_dir():
-        files = Plan.of_study(study).files
+        files = dict(Plan.of_study(study).files)
     given, rows = files["params"], files["experiments"]
     datasets = {name: (given.get("datasets") or {}).get(name) or {} for name in DATASETS}
     form = {name: dataset.get("source") or "" for name, dataset in datasets.items()}
