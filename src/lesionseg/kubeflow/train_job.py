@@ -99,7 +99,7 @@ def _changes_to_the_runtime(pod: Values, trainer: str) -> Values:
     return {"runtimePatches": [{"manager": "lesionseg/manifest", "trainingRuntimeSpec": runtime}]}
 
 
-class _Dumper(yaml.SafeDumper):
+class _Dumper(yaml.SafeDumper):  # type: ignore[misc]  # PyYAML ships no types
     """Of YAML 1.1, as kubectl reads it. The settings stay readable, as a block."""
 
     def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> yaml.ScalarNode:
