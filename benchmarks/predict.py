@@ -80,16 +80,16 @@ def one_image(bundle):
     for size in dict.fromkeys([PAPER_SIZE, bundle.size]):
         batch = torch.randint(256, (1, *size, 3), dtype=torch.uint8)
         with torch.inference_mode():
-            plain = median(partial(papers, batch), 20)
+            plain = median(partial(papers, batch), 9)
         print(f"  plain Res-CDD-Net at {size}: {1000 * plain:.1f} ms; {plain / ours:.1f}x")
 
 
 def commands(bundle, originals, work):
     (work / "in").mkdir()
-    seconds = statistics.median(timed(work, *LESIONSEG, "--help")[0] for _ in range(5))
+    seconds = statistics.median(timed(work, *LESIONSEG, "--help")[0] for _ in range(3))
     print(f"--help: {seconds:.2f} s")
     predict = [*LESIONSEG, "predict", bundle.folder, "--out", "ours"]
-    seconds = statistics.median(timed(work, *predict, originals[0])[0] for _ in range(5))
+    seconds = statistics.median(timed(work, *predict, originals[0])[0] for _ in range(3))
     print(f"A new process, one mask: {seconds:.2f} s")
     for copies in COPIES:
         for file in originals:

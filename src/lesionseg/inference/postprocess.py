@@ -62,7 +62,7 @@ def confidence(logits: NDArray[np.float32], threshold: float) -> float:
     strict, lenient = (
         np.count_nonzero(logits > logit(threshold) + shift) for shift in (_DOUBT, -_DOUBT)
     )
-    return float(strict / max(1, lenient))
+    return float(strict / lenient) if lenient else 0.0
 
 
 def logit(probability: float) -> float:
