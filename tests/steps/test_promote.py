@@ -86,7 +86,7 @@ def test_the_gate_refuses_promotes_is_forced_and_rolls_back(lab):
     lab.set("life", floor=0)
     with pytest.raises(UserError, match="champion is unchanged"):
         lab.offer("poor")
-    assert "Fail: On those it scores" in lab.tags(1)["gate_evidence"]
+    assert "Fail: On the 10 fair images it scores" in lab.tags(1)["gate_evidence"]
     with pytest.raises(UserError, match="needs a reason"):
         lab.offer("poor", "--force", " ")
     lab.offer("poor", "--force", "a trial of the rollback")

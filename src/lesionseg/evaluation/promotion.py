@@ -109,8 +109,8 @@ def no_worse(
 ) -> Check:
     found = paired_difference(challenger, champion)
     evidence = (
-        f"On those it scores {fmean(challenger):.4f} and the champion {fmean(champion):.4f}. "
-        f"{_finding(found.mean, found.low, found.high)}"
+        f"On the {len(challenger)} fair images it scores {fmean(challenger):.4f} and the champion "
+        f"{fmean(champion):.4f}. {_finding(found.mean, found.low, found.high)}"
     )
     if found.high < 0:
         return Check(False, evidence, "Keep the champion, or train again and compare.")

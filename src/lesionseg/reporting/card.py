@@ -25,7 +25,7 @@ def model_card(manifest: Manifest) -> str:
         "Licences": _licences(manifest),
     }
     # MLflow's list of versions shows the first few words.
-    lines = [f"{_headline(manifest)}. This {network} model outlines skin lesions in dermoscopy."]
+    lines = [f"{_headline(manifest)}. This {network} model outlines skin lesions."]
     for title, items in sections.items():
         lines += [f"\n### {title}\n", *(f"- {item}" for item in items)]
     return "\n".join([*lines, ""])

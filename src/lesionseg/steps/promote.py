@@ -3,7 +3,6 @@
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -172,8 +171,11 @@ def _gate(
             theirs |= zip(new, _rescore(champion, [honest[at] for at in new], data), strict=True)
         except UserError as error:
             say(str(error))  # it may name files, so it stays out of the registry
-            evidence = f"The champion could not be scored on {len(new)} of them."
-            advice = "Promote from the study that trained it, with its data as it was then."
+            evidence = f"The champion could not be scored on {len(new)} of them from this study."
+            advice = (
+                "Promote from the study that trained this version, with its data as it was then. "
+                "Or compare the two on new images with `lesionseg assess`, and decide yourself."
+            )
             return [*checks, Check(False, evidence, advice)]
         evidence = f"The champion had no score for {len(new)} of them, so it was scored now."
         checks.append(Check(True, evidence))
@@ -199,21 +201,27 @@ def _same_pairs(
 
 
 def _rescore(champion: Bundle, rows: Sequence[Row], data: Data) -> list[float]:
-    with suppress(UserError):
-        return _score(champion, rows, data.prepared)
-    # Resizing the stored images a second time would blur them, and handicap the champion.
     with tempfile.TemporaryDirectory() as folder:
-        data.prepare_again(champion.size, Path(folder, "prepared"))
-        return _score(champion, rows, Path(folder, "prepared"))
+        try:
+            store = _images(data.prepared, champion.size)
+        except UserError:
+            # Resizing the stored images a second time would blur them, and handicap the champion.
+            data.prepare_again(champion.size, Path(folder, "prepared"))
+            store = _images(Path(folder, "prepared"), champion.size)
+        return _score(champion, rows, store)
 
 
-def _score(champion: Bundle, rows: Sequence[Row], prepared: Path) -> list[float]:
+def _images(prepared: Path, size: Size) -> Store:
     store = Subset([Store(prepared / "val"), Store(prepared / "train")], lambda _: True)
-    store.require_size(champion.size)
+    store.require_size(size)
+    return store
+
+
+def _score(champion: Bundle, rows: Sequence[Row], store: Store) -> list[float]:
     places = _same_pairs(rows, store.rows, lambda at: store.outline(at).hash)
     if len(places) < len(rows):
         raise UserError(
-            f"data.source lacks {len(rows) - len(places)} of the images and masks that this "
+            f"The prepared data lacks {len(rows) - len(places)} of the images and masks that this "
             "version was scored on."
         )
     predictor, threshold = Predictor(champion, precision="fp32"), champion.manifest.threshold
