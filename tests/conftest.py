@@ -49,10 +49,10 @@ def s3(monkeypatch):
 @pytest.fixture(scope="session")
 def finished(tmp_path_factory):
     """A study on custom data that has been through the first five steps. Do not change it."""
-    from tests.support import TINY, run_steps, write_pairs, write_params
+    from tests.support import ATTO, TINY, run_steps, write_pairs, write_params
 
     folder = tmp_path_factory.mktemp("finished")
     write_pairs(folder / "data/photos", 20)
-    write_params(folder, data={"name": "custom", "source": "data/photos"}, train=TINY)
+    write_params(folder, data={"name": "custom", "source": "data/photos"}, model=ATTO, train=TINY)
     run_steps(folder, "download", "prepare", "train", "evaluate", "export")
     return folder

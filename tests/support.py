@@ -22,6 +22,7 @@ from lesionseg.data.datasets.demo import draw
 from lesionseg.data.decode.images import encode
 from lesionseg.system.files import read_csv
 
+ATTO = {"name": "atto-fpn"}
 TINY = {"size": [64, 64], "epochs": 2, "batch_size": 7}
 # A network's file, for tests of what lies around the network.
 SMALL_NETWORK = """

@@ -1,7 +1,7 @@
 """params.yaml, read and checked as a whole."""
 
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
 from ruamel.yaml import YAML, YAMLError
@@ -15,8 +15,6 @@ from lesionseg.study import Study
 from lesionseg.tracking.config import RegisterConfig, TrackingConfig
 from lesionseg.training.config import TrainConfig
 from lesionseg.training.recipes import EVALUATION, RECIPES, settings_of_network
-
-SectionType = TypeVar("SectionType", bound=Section)
 
 
 class Params(Section):
@@ -100,7 +98,9 @@ def parse_yaml(source: Path | str, where: object) -> Any:
     return {} if values is None else values
 
 
-def validated(section: type[SectionType], values: Any, where: object) -> SectionType:
+def validated[SectionType: Section](
+    section: type[SectionType], values: Any, where: object
+) -> SectionType:
     try:
         return section.model_validate(values)
     except ValidationError as error:

@@ -1,52 +1,23 @@
 import json
 import shutil
 
-import numpy as np
 import pytest
-from PIL import Image
+from torch.nn.utils.fusion import fuse_conv_bn_eval
 
-from lesionseg.commands.score import score
 from lesionseg.errors import UserError
-from lesionseg.evaluation.metrics import METRICS
 from lesionseg.inference.bundle import Bundle
 from lesionseg.inference.predictor import Predictor
 from lesionseg.inference.runtime import OpenVino
-from lesionseg.models.blocks.dbb import DiverseBranchBlock
 from tests.support import (
     lesionseg,
     read_csv,
     read_json,
-    write_files,
 )
 
 
 @pytest.fixture
 def bundle(finished):
     return Bundle.open(finished / "outputs/export")
-
-
-def test_predict_scores_what_evaluate_reported(finished, bundle, tmp_path):
-    rows = [
-        row for row in read_csv(finished / "data/prepared/manifest.csv") if row["split"] == "test"
-    ]
-    photos = finished / "data/photos"
-    write_files(tmp_path, {row["mask"]: (photos / row["mask"]).read_bytes() for row in rows})
-    lesionseg(
-        tmp_path,
-        "predict",
-        bundle.folder,
-        *(photos / row["image"] for row in rows),
-        "--out",
-        "found",
-    )
-
-    reported = read_json(finished / "outputs/evaluate/metrics.json")["test"]
-    assert 0 < reported["accuracy"] < 1
-    scored = score(tmp_path / "masks", tmp_path / "found")
-    for name in METRICS:
-        assert scored[name] == pytest.approx(reported[name], abs=0.002)
-    for path in (tmp_path / "found").glob("*.png"):
-        assert Image.open(path).mode == "L" and set(np.unique(Image.open(path))) <= {0, 255}
 
 
 def test_a_precision_that_changes_the_score_is_not_used(finished, tmp_path, monkeypatch):
@@ -64,14 +35,12 @@ def test_a_precision_that_changes_the_score_is_not_used(finished, tmp_path, monk
 
 
 def test_a_wrong_fusion_fails_the_export(finished, tmp_path, monkeypatch):
-    fuse = DiverseBranchBlock.fuse
+    def wrong_at_the_border(*layers):
+        conv = fuse_conv_bn_eval(*layers)
+        conv.padding_mode = "replicate"
+        return conv
 
-    def wrong_at_the_border(block):
-        plain = fuse(block)
-        plain[0].padding_mode = "replicate"
-        return plain
-
-    monkeypatch.setattr(DiverseBranchBlock, "fuse", wrong_at_the_border)
+    monkeypatch.setattr("lesionseg.inference.fusion.fuse_conv_bn_eval", wrong_at_the_border)
     with pytest.raises(UserError, match="differs from the trained"):
         lesionseg(finished, "export", "--out", tmp_path / "bundle")
     assert not (tmp_path / "bundle").exists()

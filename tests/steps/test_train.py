@@ -14,6 +14,7 @@ from lesionseg.system.files import hash_file
 from lesionseg.training.checkpoints import load_checkpoint, save_checkpoint
 from lesionseg.training.config import TrainConfig
 from tests.support import (
+    ATTO,
     TINY,
     lesionseg,
     prepared,
@@ -26,11 +27,11 @@ from tests.support import (
 )
 
 WEIGHTS = "outputs/train/weights.safetensors"
-PLAIN = ModelConfig(options={"csab": False, "mscb": False, "dbb": False})
+PLAIN = ModelConfig(**ATTO)
 
 
 def test_a_killed_run_resumes_to_the_very_same_weights(finished, tmp_path):
-    write_params(tmp_path, train=TINY)
+    write_params(tmp_path, model=ATTO, train=TINY)
     command = ["lesionseg", "train", "--prepared", finished / "data/prepared"]
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
         next(line for line in process.stderr if line.startswith("Epoch 1/"))
@@ -113,11 +114,16 @@ def test_fine_tuning_starts_from_the_parent_and_remembers_what_it_saw(finished, 
         tmp_path,
         data={"name": "custom", "source": "photos"},
         train=TINY
-        | {"epochs": 1, "learning_rate": 1e-9, "start_from": finished / "outputs/export"},
+        | {
+            "epochs": 1,
+            "min_epoch_size": 0,
+            "learning_rate": 1e-9,
+            "start_from": finished / "outputs/export",
+        },
         tracking={"uri": "http://127.0.0.1:9"},
     )
     run_steps(tmp_path, "download", "prepare", "train", "evaluate")
-    name = "network.head.1.weight"
+    name = "network.head.weight"
     assert torch.allclose(
         load_file(tmp_path / WEIGHTS)[name], load_file(finished / WEIGHTS)[name], atol=1e-6
     )

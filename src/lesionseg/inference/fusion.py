@@ -2,7 +2,6 @@
 
 import copy
 from itertools import pairwise
-from typing import TypeVar
 
 import torch
 from timm.layers import BatchNormAct2d, ConvNormAct
@@ -11,8 +10,6 @@ from timm.models.resnet import BasicBlock, Bottleneck, ResNet
 from timm.models.xception_aligned import SeparableConv2d
 from torch import nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
-
-Model = TypeVar("Model", bound=nn.Module)
 
 _CONVOLUTIONS = (nn.Conv2d, nn.ConvTranspose2d)
 # In these, a BN that is declared right after a convolution is also applied right after it.
@@ -27,7 +24,7 @@ _RUNS_IN_ORDER = (
 )
 
 
-def fused(model: Model) -> Model:
+def fused[Model: nn.Module](model: Model) -> Model:
     """A copy for inference, with its blocks fused and its BNs folded into convolutions."""
     model = copy.deepcopy(model).eval()
     with torch.no_grad():

@@ -7,7 +7,6 @@ import sysconfig
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 import torch
 
@@ -15,7 +14,6 @@ from lesionseg.errors import UserError
 from lesionseg.system.process import core_count, cpu_name, keep_freed_memory
 
 _DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
-Module = TypeVar("Module", bound=torch.nn.Module)
 
 
 @dataclass(frozen=True)
@@ -51,7 +49,7 @@ class Hardware:
         cores = max(1, core_count() // int(os.environ.get("LOCAL_WORLD_SIZE", "1")) // _jobs())
         return min(cores - 1, 12) if self.on_gpu else 0
 
-    def place(self, model: Module) -> Module:
+    def place[Module: torch.nn.Module](self, model: Module) -> Module:
         return model.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def autocast(self) -> torch.autocast:

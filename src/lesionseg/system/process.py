@@ -1,8 +1,6 @@
 """This machine's cores, and how a process of ours manages its memory."""
 
-import atexit
 import ctypes
-import gc
 import math
 import os
 import platform
@@ -34,13 +32,3 @@ def keep_freed_memory() -> None:
         libc = ctypes.CDLL(None)
         libc.mallopt(mmap_max, 0)
         libc.mallopt(trim_threshold, 2**31 - 1)
-
-
-def collect_garbage_less() -> None:
-    """torch and MLflow import so many objects that searching them all for cycles takes seconds.
-
-    Python would do that again and again as they load, and once more as it exits.
-    """
-    young, middle, _ = gc.get_threshold()
-    gc.set_threshold(young, middle, 1000)
-    atexit.register(gc.freeze)

@@ -4,14 +4,12 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from timm.layers import convert_sync_batchnorm
 from torch import Tensor, distributed, nn
 
 from lesionseg.system.devices import Hardware
-
-Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -34,18 +32,18 @@ class World:
         """The main process alone writes checkpoints, outputs and messages."""
         return self.rank == 0
 
-    def share(self, items: Sequence[Value]) -> Sequence[Value]:
+    def share[Value](self, items: Sequence[Value]) -> Sequence[Value]:
         """This process's part. Parts may be unequal, because padding would count images twice."""
         return items[self.rank :: self.size]
 
-    def gather(self, items: list[Value]) -> list[Value]:
+    def gather[Value](self, items: list[Value]) -> list[Value]:
         if self.size == 1:
             return items
         parts: list[Any] = [None] * self.size
         distributed.all_gather_object(parts, items)
         return [item for part in parts for item in part]
 
-    def from_main(self, make: Callable[[], Value]) -> Value:
+    def from_main[Value](self, make: Callable[[], Value]) -> Value:
         """What the main process makes, because other nodes do not see its disk."""
         box = [make() if self.is_main else None]
         if self.size > 1:
