@@ -1,5 +1,6 @@
 """Work on thousands of small files in processes, since it is mostly Python and holds the GIL."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -71,6 +72,7 @@ def _serve(
     with suppress(OSError, ValueError):  # a lower limit may be in force
         held = int(Path("/proc/self/statm").read_text().split()[5]) * resource.getpagesize()
         resource.setrlimit(resource.RLIMIT_DATA, (held + _WORKER_BYTES,) * 2)
+    gc.freeze()  # searching the parent's objects would copy their pages
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     for reader in readers:  # so that the pipe breaks, and this ends, if the parent is killed
         reader.close()

@@ -31,10 +31,11 @@ def filled(outline: RLE, name: str) -> RLE:
         # The frame closes a line that runs into it. The lesion is on the line's hollow side.
         hull = np.zeros_like(mask)
         cv2.fillConvexPoly(hull, cv2.convexHull(np.concatenate(pieces)), 1)
-        count, regions = cv2.connectedComponents(1 - whole, connectivity=4)
+        count, numbered = cv2.connectedComponents(1 - whole, connectivity=4)
+        regions = numbered.astype(np.intp)
         hollow = 2 * np.bincount(regions[hull > 0], minlength=count) > np.bincount(regions.ravel())
         hollow &= 2 * np.bincount(regions[frame], minlength=count) < np.count_nonzero(frame)
-        whole |= hollow[regions.astype(np.intp, copy=False)]
+        whole |= hollow[regions]
     if np.count_nonzero(whole) > 1.5 * outline.area:
         return RLE.of(whole > 0)
     if width < _THINNEST_LESION * extent and extent > min(mask.shape) / 8:
