@@ -134,6 +134,11 @@ def test_an_open_line_is_refused_and_a_lesion_with_a_hole_is_kept():
     assert_read_as([encoded(painted(ring, 0, 255))], [ring])
 
 
+def test_a_ragged_ring_that_isic_published_is_not_taken_for_a_line(real_data):
+    (file,) = (real_data / "data/isic2017-small").glob("*/ISIC_0015353_segmentation.png")
+    assert_read_as([file.read_bytes()], [np.asarray(Image.open(file)) > 128])
+
+
 @pytest.mark.parametrize("grey", [40, 128, 200])
 def test_a_grey_line_at_the_frame_is_not_a_class(grey):
     pictures = [np.array(painted(mask, 0, 255)) for mask in (*INNER, EMPTY)]

@@ -17,7 +17,8 @@ def filled(outline: RLE, name: str) -> RLE:
     import cv2  # few masks get this far
 
     mask = outline.mask().view(np.uint8)
-    width = 2 * float(cv2.distanceTransform(mask, cv2.DIST_L1, 3, dstType=cv2.CV_8U).max()) - 1
+    depths = cv2.distanceTransform(mask, cv2.DIST_L1, 3, dstType=cv2.CV_8U)
+    width = 2 * float(depths.max()) - 1
     pieces = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
     extent = max(max(cv2.boundingRect(piece)[2:]) for piece in pieces)
     if width > _WIDEST_STROKE * extent:
@@ -36,8 +37,10 @@ def filled(outline: RLE, name: str) -> RLE:
         hollow = 2 * np.bincount(regions[hull > 0], minlength=count) > np.bincount(regions.ravel())
         hollow &= 2 * np.bincount(regions[frame], minlength=count) < np.count_nonzero(frame)
         whole |= hollow[regions]
-    if np.count_nonzero(whole) > 1.5 * outline.area:
-        return RLE.of(whole > 0)
+    if (enclosed := np.count_nonzero(whole)) > 1.5 * outline.area:
+        # A pen's line is even. One of ISIC-2017's true masks is a broad, ragged ring.
+        is_ragged = width > 5 * float(depths.sum()) / outline.area + 2
+        return outline if is_ragged and outline.area > 0.15 * enclosed else RLE.of(whole > 0)
     if width < _THINNEST_LESION * extent and extent > min(mask.shape) / 8:
         raise UserError(f"{name}: only an outline, which is not closed. Close it, or fill it.")
     return outline
