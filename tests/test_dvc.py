@@ -61,7 +61,7 @@ def registry(study):
 @pytest.fixture(scope="module")
 def experiments(tmp_path_factory):
     """One among the user's own files, then a queued one. The first is applied and committed."""
-    study = tmp_path_factory.mktemp("dvc") / "Klinik [é] $x"
+    study = tmp_path_factory.mktemp("dvc") / "Klinik [2] $x"
     write_pairs(study / "data/raw", 12, *NAMES)
     write_files(study, strays("before") | {"net.py": SMALL_NETWORK.encode()})
     lesionseg(study, "init", ".", "--data", "data/raw")
@@ -70,7 +70,8 @@ def experiments(tmp_path_factory):
     write_files(study, strays("later"))
     shutil.copytree(study / "outputs/export", study / "parent")
     shell(study, "dvc", "exp", "run", "--queue", "--name", "second", *options(RELATIVE))
-    said["second"] = shell(study, "dvc", "exp", "run", "--run-all")
+    # DVC waits for ever if its worker fails to start the experiment.
+    said["second"] = shell(study, "timeout", "600", "dvc", "exp", "run", "--run-all")
     said["table"] = shell(study, "dvc", "exp", "show", "--only-changed", "--md")
     for name in ("second", "first"):
         shell(study, "dvc", "exp", "apply", name)

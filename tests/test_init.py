@@ -48,6 +48,11 @@ def test_labelme_files_that_hold_their_photographs_are_a_source(tmp_path):
     assert (tmp_path / "data/source.path").read_text() == "drawn\n"
 
 
+def test_a_folder_in_which_dvcs_queue_hangs_is_pointed_out(tmp_path, capsys):
+    lesionseg(tmp_path, "init", "étude")
+    assert "--queue" in capsys.readouterr().err
+
+
 def test_a_tilde_that_names_nobody_is_part_of_the_name(tmp_path):
     assert Study(tmp_path).resolve("~no such user") == tmp_path / "~no such user"
 
@@ -116,10 +121,11 @@ def test_dvc_keeps_the_whole_bundle():
     assert set(STEPS["export"].for_remote) == {MANIFEST, *FILES}
 
 
-@pytest.mark.parametrize("group", [[], ["papers"]])
+@pytest.mark.parametrize("group", [[], ["papers"], ["kubeflow"]])
 def test_help_is_not_cut_off(group):
     text = CliRunner().invoke(app, [*group, "--help"], terminal_width=60).output
-    assert "report" in text and "...\n" not in text.partition("\n\n")[2]
+    listed = text.partition("--help")[2]
+    assert listed.count("\n") > 5 and "...\n" not in listed
 
 
 def test_version_and_the_order_of_commands():

@@ -44,6 +44,11 @@ def init(folder: Path, data: str | None = None) -> None:
         (folder / name).write_text(text, encoding="utf-8", errors="surrogateescape")
     fingerprint(read_params(folder / "params.yaml"), study, folder / FINGERPRINTS)
     _commit(folder, [*files, FINGERPRINTS.as_posix()])
+    if not str(study.root).isascii():
+        say(
+            f"DVC's queue of experiments hangs in {study.root}, because that path is not plain "
+            "ASCII. Move the study if you need `dvc exp run --queue` or `--temp`."
+        )
     say(
         f"Made the study {folder}. There, {'' if data else 'edit params.yaml and '}run `dvc repro`."
     )
