@@ -4,8 +4,6 @@ stages:
     desc: Check params.yaml, and note each step's settings, code and sources.
     cmd: lesionseg fingerprint
     always_changed: true
-    deps:
-      - params.yaml
     outs:
       - outputs/fingerprints.json:
           cache: false
@@ -17,18 +15,24 @@ stages:
       - outputs/fingerprints.json:
           - download
     outs:
+      - outputs/download.hashes.json:
+          cache: false
+          persist: true
       - data/raw/manifest.json:
           cache: false
           persist: true
   prepare:
     desc: Pair, check, resize, audit and split the images.
     cmd: lesionseg prepare
-    deps:
-      - data/raw/manifest.json
     params:
       - outputs/fingerprints.json:
           - prepare
+      - outputs/download.hashes.json:
+          - files
     outs:
+      - outputs/prepare.hashes.json:
+          cache: false
+          persist: true
       - data/prepared/train:
           cache: false
           persist: true
@@ -47,12 +51,11 @@ stages:
   train:
     desc: Train, or resume an interrupted run.
     cmd: lesionseg train
-    deps:
-      - data/prepared/train
-      - data/prepared/val
     params:
       - outputs/fingerprints.json:
           - train
+      - outputs/prepare.hashes.json:
+          - seen
     outs:
       - outputs/train/weights.safetensors
       - outputs/train/seen.json
@@ -67,20 +70,25 @@ stages:
     desc: Score the validation and test images.
     cmd: lesionseg evaluate
     deps:
-      - data/prepared
-      - outputs/train
+      - outputs/train/record.json
     params:
       - outputs/fingerprints.json:
           - evaluate
-    metrics:
-      - outputs/evaluate/summary.json:
+      - outputs/prepare.hashes.json:
+          - seen
+          - unseen
+    outs:
+      - outputs/evaluate.hashes.json:
           cache: false
           persist: true
-    outs:
       - outputs/evaluate/metrics.json:
           cache: false
           persist: true
       - outputs/evaluate/record.json:
+          cache: false
+          persist: true
+    metrics:
+      - outputs/evaluate/summary.json:
           cache: false
           persist: true
     plots:
@@ -97,12 +105,14 @@ stages:
     desc: Fuse the network and write a verified bundle.
     cmd: lesionseg export
     deps:
-      - data/prepared/val
-      - outputs/train
-      - outputs/evaluate
+      - outputs/train/record.json
     params:
       - outputs/fingerprints.json:
           - export
+      - outputs/prepare.hashes.json:
+          - seen
+      - outputs/evaluate.hashes.json:
+          - scores
     outs:
       - outputs/export/bundle.json
       - outputs/export/model.onnx
@@ -113,7 +123,7 @@ stages:
     desc: Register the bundle in MLflow as the challenger.
     cmd: lesionseg register
     deps:
-      - outputs/export
+      - outputs/export/bundle.json
     params:
       - outputs/fingerprints.json:
           - register

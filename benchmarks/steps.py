@@ -48,7 +48,7 @@ def one_by_one(folder, *command):
 def main(data, work, stride):
     pairs = link_photos(data, work / "photos", stride)
     settings = {
-        "data": {"name": "custom", "source": str(work / "photos")},
+        "data": {"name": "custom", "source": str(work / "photos"), "folds": 0},
         "model": {"name": "atto-fpn"},
         "train": {"recipe": "quick", "epochs": 1, "min_epoch_size": 0},
     }

@@ -66,13 +66,14 @@ def experiments(tmp_path_factory):
     write_files(study, strays("before") | {"net.py": SMALL_NETWORK.encode()})
     lesionseg(study, "init", ".", "--data", "data/raw")
     shell(study, "git", "add", "net.py")
+    shell(study, "git", "commit", "--message", "My network")
     said = {"first": shell(study, "dvc", "exp", "run", "--name", "first", *options(SETTINGS))}
+    said["table"] = shell(study, "dvc", "exp", "show", "--only-changed", "--md")
     write_files(study, strays("later"))
     shutil.copytree(study / "outputs/export", study / "parent")
     shell(study, "dvc", "exp", "run", "--queue", "--name", "second", *options(RELATIVE))
     # DVC waits for ever if its worker fails to start the experiment.
     said["second"] = shell(study, "timeout", "600", "dvc", "exp", "run", "--run-all")
-    said["table"] = shell(study, "dvc", "exp", "show", "--only-changed", "--md")
     for name in ("second", "first"):
         shell(study, "dvc", "exp", "apply", name)
         said[f"{name} applied"] = [
@@ -106,9 +107,10 @@ def test_a_queued_experiment_finds_the_studys_data_parent_and_registry(experimen
 
 def test_the_table_of_experiments_fits_a_wide_terminal(experiments):
     heading = next(line for line in experiments[1]["table"].splitlines() if "Experiment" in line)
-    columns = [name.strip() for name in heading.strip("|").split("|")]
+    columns = {cell.strip(): len(cell) + 1 for cell in heading.strip("|").split("|")}
     assert {"val.jaccard", "train.epochs"} <= set(columns)
-    assert len([name for name in columns if name not in SETTINGS | RELATIVE]) <= 18
+    # Each setting that is changed has its own column, and changes its steps' fingerprints.
+    assert sum(width for name, width in columns.items() if name not in (*SETTINGS, *STEPS)) < 190
 
 
 def test_promote_crowns_the_applied_experiment_and_not_the_last(experiments):
@@ -139,10 +141,14 @@ def test_nothing_private_is_shared_and_a_clone_retrains_nothing(study, tmp_path)
     shell(study, "dvc", "push", "--run-cache", "--all-commits")
     shell(study, "dvc", "pull")
     objects = ["git", "cat-file", "--batch-all-objects", "--batch"]
-    shared = b"".join([subprocess.check_output(objects, cwd=study), *files_below(remote).values()])
+    pushed = b"".join(files_below(remote).values())
+    shared = subprocess.check_output(objects, cwd=study) + pushed
     pixels = (study / "data/prepared/train/pixels.bin").read_bytes()[6000:6048]
-    for private in (b"Surname", b"Klinik", b"\xff\xd8\xff\xe0", pixels):
+    for private in (b"Surname", b"\xff\xd8\xff\xe0", pixels):
         assert private not in shared
+    # DVC itself notes the study's own folder in its stashes and in what `exp save` keeps.
+    history = ["git", "log", "--patch", "--text", "HEAD", "--glob=*/first", "--glob=*/second"]
+    assert b"Klinik" not in subprocess.check_output(history, cwd=study) + pushed
 
     shell(tmp_path, "git", "clone", "--config", "core.autocrlf=true", study, clone)
     shell(clone, "dvc", "remote", "add", "--default", "--local", "store", remote)

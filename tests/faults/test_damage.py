@@ -50,6 +50,16 @@ def test_prepared_data_that_is_cut_short_is_refused(study, step, name):
         lesionseg(study, step)
 
 
+def test_dvc_is_told_which_images_a_step_really_read(study):
+    """`dvc exp apply` brings back an experiment's hashes, but not its prepared images."""
+    (study / "dvc.yaml").touch()
+    lesionseg(study, "prepare")
+    true = read_json(hashes := study / "outputs/prepare.hashes.json")
+    hashes.write_text('{"seen": "another", "unseen": "experiment"}')
+    lesionseg(study, "evaluate")
+    assert read_json(hashes) == true
+
+
 def test_scores_of_other_validation_images_are_not_exported(study):
     write_params(study, **SETTINGS | {"data": SETTINGS["data"] | {"seed": 1}})
     lesionseg(study, "prepare")

@@ -13,6 +13,7 @@ from lesionseg.api import Model
 from lesionseg.commands.study_files import git, study_files
 from lesionseg.config import read_params, read_yaml
 from lesionseg.errors import UserError
+from lesionseg.steps.dvc_stages import pipeline
 from tests.support import files_below, lesionseg, read_csv, read_json, run_steps, shell
 
 OWN_STAGE = "  notes: # my own\n    cmd: echo done\n    deps: [outputs/export]\n\nplots:\n"
@@ -113,7 +114,7 @@ def test_the_users_edits_survive(study):
     stages = read_yaml(study / "dvc.yaml")["stages"]
     assert stages["train"]["cmd"] == "nice lesionseg train"
     assert "protocol.txt" in stages["evaluate"]["deps"]
-    assert [list(out) for out in stages["download"]["outs"]] == [["data/raw/manifest.json"]]
+    assert stages["download"]["outs"] == pipeline()["stages"]["download"]["outs"]
     assert "notes: # my own" in (study / "dvc.yaml").read_text()
     assert (study / "dvc.kept-1.yaml").read_text() == edited
     assert (study / ".gitignore").read_text().endswith("/scratch.py\n")

@@ -7,7 +7,7 @@ import typer
 
 from lesionseg.cli.options import PARAMS, Input, Out, ParamsFile, open_study
 from lesionseg.errors import UserError
-from lesionseg.steps.dvc_stages import FINGERPRINTS
+from lesionseg.steps.dvc_stages import FINGERPRINTS, write_hashes
 from lesionseg.steps.pipeline import STEPS, Folders, Step
 
 app = typer.Typer()
@@ -28,7 +28,10 @@ def fingerprint(params_file: ParamsFile = PARAMS) -> None:
 
 def _add_command(number: int, name: str, step: Step) -> None:
     def command(out: Path, params_file: Path | None = None, **inputs: Path) -> None:
-        step.run(*open_study(params_file), Folders(**inputs, **{step.out: out}))
+        at = Folders(**inputs, **{step.out: out})
+        step.run(*open_study(params_file), at)
+        if Path("dvc.yaml").exists():
+            write_hashes(at, step)
 
     options = [
         *[("params_file", ParamsFile, PARAMS)] * bool(step.sections),

@@ -10,7 +10,7 @@ from lesionseg.data import names
 from lesionseg.data.datasets import DATASETS
 from lesionseg.data.fetch import sources
 from lesionseg.errors import UserError
-from lesionseg.steps.dvc_stages import FINGERPRINTS
+from lesionseg.steps.dvc_stages import FINGERPRINTS, HASHES
 from lesionseg.steps.fingerprint import fingerprint
 from lesionseg.study import Study
 from lesionseg.system.terminal import say
@@ -22,8 +22,8 @@ def init(folder: Path, data: str | None = None) -> None:
     """`data` is a public dataset's name, or the path or address of one's own pairs."""
     files, study = study_files(), Study(folder.resolve())
     # DVC would delete a file that has the name of one of its outputs.
-    taken = (*files, ".dvc", ".git", _POINTER, str(FINGERPRINTS), *outputs("for_git", "for_remote"))
-    for name in taken:
+    taken = (str(FINGERPRINTS), *HASHES.values(), *outputs("for_git", "for_remote"))
+    for name in (*files, ".dvc", ".git", _POINTER, *taken):
         if os.path.lexists(folder / name):
             raise UserError(f"{folder / name} already exists. Move it, or choose another folder.")
     if {"{", "}"} & set(str(study.root)):

@@ -25,6 +25,7 @@ _FOR_GIT = (
     *(".dvc/", ".dvcignore", ".gitattributes", ".gitignore", "*.dvc", "dvc.lock", "dvc.yaml"),
     *("params.yaml", "README.md", ".python-version", "*.py", "networks/", "pipelines/"),
     *("data/README.md", "splits/seed-*.json", dvc_stages.FINGERPRINTS.as_posix()),
+    *dvc_stages.HASHES.values(),
 )
 
 

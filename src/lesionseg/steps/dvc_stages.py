@@ -8,8 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from lesionseg.steps.pipeline import STEPS, Folders, Step
+from lesionseg.system.files import hash_file, hash_json, write_json
 
 FINGERPRINTS = Path("outputs/fingerprints.json")
+# `dvc exp show` gives a dependency 39 characters and a parameter 11, so steps hand on short hashes
+# as parameters. `train` and `export` cannot: an uncached output would turn their run cache off.
+HASHES = {name: f"outputs/{name}.hashes.json" for name, step in STEPS.items() if step.hashes}
 
 _LEFT_ALONE = {"cache": False, "persist": True}
 _METRICS = "summary.json"
@@ -21,12 +25,22 @@ _PLOTS: dict[str, dict[str, str]] = {
 }
 
 
+def write_hashes(at: Folders, step: Step) -> None:
+    """Of what this step wrote, and of what it read: git may have brought back other hashes."""
+    for name, file in HASHES.items():
+        out, hashes = getattr(at, folder := STEPS[name].out), {}
+        if folder in (step.out, *step.inputs) and out == getattr(Folders, folder):
+            for key, patterns in STEPS[name].hashes.items():
+                files = sorted(found for pattern in patterns for found in out.glob(pattern))
+                hashes[key] = hash_json([hash_file(found) for found in files])[:8]
+            write_json(Path(file), hashes)
+
+
 def pipeline() -> dict[str, Any]:
     fingerprint = {
         "desc": "Check params.yaml, and note each step's settings, code and sources.",
         "cmd": "lesionseg fingerprint",
         "always_changed": True,
-        "deps": ["params.yaml"],
         "outs": [{FINGERPRINTS.as_posix(): dict(_LEFT_ALONE)}],
     }
     stages = {name: _stage(name, step) for name, step in STEPS.items()}
@@ -38,11 +52,16 @@ def pipeline() -> dict[str, Any]:
 
 
 def _stage(name: str, step: Step) -> dict[str, Any]:
+    handed = {file: [k for k in step.reads if k in STEPS[by].hashes] for by, file in HASHES.items()}
     stage: dict[str, Any] = {
         "desc": step.summary,
         "cmd": f"lesionseg {name}",
-        "deps": list(step.reads) or [getattr(Folders, each).as_posix() for each in step.inputs],
-        "params": [{FINGERPRINTS.as_posix(): [name]}],
+        "deps": [path for path in step.reads if "/" in path],
+        "params": [
+            {FINGERPRINTS.as_posix(): [name]},
+            *({file: keys} for file, keys in handed.items() if keys),
+        ],
+        "outs": [{HASHES[name]: dict(_LEFT_ALONE)}] if step.hashes else [],
     }
     # DVC's run cache spares a training that it has seen before, but only if it may clear the stage.
     for_git = {"cache": False} if step.for_remote else _LEFT_ALONE

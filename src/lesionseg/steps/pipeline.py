@@ -4,7 +4,7 @@ A step imports its code only when it runs, so that `lesionseg --help` starts qui
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -41,7 +41,9 @@ class Step:
     for_remote: tuple[str, ...] = ()
     # Settings that it needs in order to run, and that cannot change what it writes.
     indifferent_to: tuple[str, ...] = ()
-    # What it depends on in a study, where that is less than the whole of its inputs.
+    # Short hashes that stand for what it wrote, each of the files that these patterns find.
+    hashes: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    # What of its inputs makes DVC run it again: such hashes, or a record that identifies the rest.
     reads: tuple[str, ...] = ()
 
 
@@ -123,6 +125,7 @@ STEPS = {
         inputs=(),
         out="raw",
         private=("manifest.json",),
+        hashes={"files": ("manifest.json",)},
     ),
     "prepare": Step(
         _prepare,
@@ -130,9 +133,10 @@ STEPS = {
         sections=("data", "model", "train"),
         indifferent_to=("model", "train"),  # but for the size, which its fingerprint adds
         inputs=("raw",),
-        reads=("data/raw/manifest.json",),
+        reads=("files",),
         out="prepared",
         private=("train", "val", "tests", "manifest.csv", "audit.json"),
+        hashes={"seen": ("train/index.json", "val/index.json"), "unseen": ("tests/**/index.json",)},
     ),
     "train": Step(
         lambda params, study, at: train(params, study, at.prepared, at.trained),
@@ -140,7 +144,7 @@ STEPS = {
         sections=("model", "train", "tracking"),
         indifferent_to=("tracking",),
         inputs=("prepared",),
-        reads=("data/prepared/train", "data/prepared/val"),
+        reads=("seen",),
         out="trained",
         for_git=("history.csv",),
         for_remote=("weights.safetensors", "seen.json", "record.json"),
@@ -150,16 +154,18 @@ STEPS = {
         "Score the validation and test images.",
         sections=("evaluate",),
         inputs=("prepared", "trained"),
+        reads=("seen", "unseen", "outputs/train/record.json"),
         out="evaluated",
         private=("per_image.csv", "overlays"),
         for_git=("summary.json", "metrics.json", "record.json"),
+        hashes={"scores": ("metrics.json", "record.json")},
     ),
     "export": Step(
         _export,
         "Fuse the network and write a verified bundle.",
         sections=(),
         inputs=("prepared", "trained", "evaluated"),
-        reads=("data/prepared/val", "outputs/train", "outputs/evaluate"),
+        reads=("seen", "outputs/train/record.json", "scores"),
         out="exported",
         for_remote=(
             *("bundle.json", "model.onnx", "weights.safetensors"),
@@ -171,7 +177,7 @@ STEPS = {
         "Register the bundle in MLflow as the challenger.",
         sections=("tracking", "register"),
         inputs=("exported", "evaluated"),
-        reads=("outputs/export",),
+        reads=("outputs/export/bundle.json",),
         out="registered",
         for_git=("receipt.json",),
     ),
