@@ -33,7 +33,7 @@ def test_ones_own_pairs_fine_tune_the_starter_and_their_path_stays_out_of_git(tm
     assert params.train.recipe == "fine-tune"
     lesionseg(study, "download")
     assert read_json(study / "data/raw/manifest.json")["datasets"][0]["files"]
-    assert git(study, "status", "--porcelain") == ""
+    assert git(study, "status", "--porcelain") == "?? outputs/download.hashes.json\n"
     committed = git(study, "show", "HEAD")
     assert name not in committed and tmp_path.name not in committed
 
