@@ -120,7 +120,8 @@ def test_promote_crowns_the_applied_experiment_and_not_the_last(experiments):
     assert registry(study).get_model_version_by_alias("lesionseg", "champion").version == 1
 
 
-def test_a_second_repro_runs_nothing(study):
+def test_stray_files_retrain_nothing_and_a_second_repro_runs_nothing(study):
+    assert ran(shell(study, "dvc", "repro")) == ["prepare", "evaluate"]  # whose folders hold them
     assert ran(shell(study, "dvc", "repro")) == []
     version = registry(study).get_model_version("lesionseg", 1)
     assert version.tags["git_commit"] == shell(study, "git", "rev-parse", "HEAD~").strip()
