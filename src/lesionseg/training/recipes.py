@@ -83,7 +83,7 @@ _CONVNEXT = {
     "lovasz_weight": 1,
     "augmentation": "clinics",
 }
-_ATTO = _CONVNEXT | {"learning_rate": 2.5e-3}
+_ATTO = _CONVNEXT | {"learning_rate": 2.5e-3, "augmentation": "scenes"}
 _BY_NETWORK: dict[str, dict[str, dict[str, Any]]] = {
     "quick": {"convnext-fpn": _CONVNEXT, "atto-fpn": _ATTO},
     "best": {"convnext-fpn": _CONVNEXT, "atto-fpn": _ATTO},
