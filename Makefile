@@ -7,7 +7,7 @@ IMAGE ?= lesionseg-train:latest
 SERVING_IMAGE ?= lesionseg-serve:latest
 BUILD = $(DOCKER) build $(BUILD_FLAGS) --file docker/Dockerfile --build-arg COMMIT=$(COMMIT) $(if $(BASE),--build-arg BASE=$(BASE))
 
-.PHONY: demo test lint report benchmarks benchmark-steps benchmark-training images services kubeflow-demo study-files
+.PHONY: demo test lint report benchmarks benchmark-steps benchmark-commands benchmark-training images services kubeflow-demo study-files
 
 # Commands start with .venv/bin because some versions of make ignore PATH when they look one up.
 demo: .venv/installed
@@ -18,9 +18,10 @@ demo: .venv/installed
 	@echo "  outputs/evaluate/overlays/      typical and worst outlines"
 	@echo "  outputs/export/                 the model bundle"
 	@echo "  .venv/bin/lesionseg ui          the runs and the registry, in MLflow"
-	@echo "For real data, see 'Train on real images' in README.md."
+	@echo "For real data, see docs/training.md."
 
 test: .venv/installed-dev
+	.venv/bin/python -m compileall -q src
 	OMP_NUM_THREADS=1 .venv/bin/pytest -q --numprocesses 2 --dist loadfile
 
 lint: .venv/installed-dev
@@ -31,20 +32,25 @@ lint: .venv/installed-dev
 report: .venv/installed
 	.venv/bin/dvc repro pipelines/papers/dvc.yaml:report
 
-benchmarks: benchmark-steps benchmark-training
+benchmarks: benchmark-steps benchmark-commands benchmark-training
+
+BENCHMARK = .venv/bin/python benchmarks
 
 benchmark-steps: .venv/installed-dev
 	work=$$(mktemp -d) && trap 'rm -rf "$$work"' EXIT && \
-		.venv/bin/python benchmarks/steps.py "$(DATA)" "$$work" && \
-		.venv/bin/python benchmarks/predict.py "$$work/dvc/outputs/export" "$(DATA)" && \
-		.venv/bin/python benchmarks/serving.py "$$work/dvc" "$(DATA)"
-	.venv/bin/python benchmarks/score.py "$(DATA)"
-	.venv/bin/python benchmarks/prepare.py "$(DATA)"
+		$(BENCHMARK)/steps.py "$(DATA)" "$$work" && \
+		$(BENCHMARK)/serving.py "$$work/dvc" "$(DATA)"
+	$(BENCHMARK)/prepare.py "$(DATA)"
+
+benchmark-commands: .venv/installed-dev
+	$(BENCHMARK)/predict.py starter "$(DATA)"
+	for name in review assess score outlines; do $(BENCHMARK)/$$name.py "$(DATA)" || exit; done
+	for name in groups study cluster papers memory; do $(BENCHMARK)/$$name.py || exit; done
 
 benchmark-training: .venv/installed-dev
-	.venv/bin/python benchmarks/time_to_accuracy.py "$(DATA)"
-	.venv/bin/python benchmarks/training_step.py
-	.venv/bin/python benchmarks/paper_cost.py
+	$(BENCHMARK)/fine_tuning.py "$(DATA)/ham10000-part" 10 30 100
+	$(BENCHMARK)/time_to_accuracy.py "$(DATA)"
+	$(BENCHMARK)/training_step.py
 
 images:
 	$(BUILD) --target train --tag $(IMAGE) .

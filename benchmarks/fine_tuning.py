@@ -1,8 +1,8 @@
 """What fine-tuning `starter` on a few pairs does to a dataset's other images.
 
-Usage: fine_tuning.py SOURCE NAME PAIRS... [--draws SEED...] [--steps]
+Usage: fine_tuning.py SOURCE PAIRS... [--draws SEED...] [--steps]
 
-Each draw takes that many pairs of the dataset NAME, as a lab's own, from `init` to a champion, and
+Each draw takes that many pairs of the dataset, as a lab's own, from `init` to a champion, and
 times it. `--steps` calls the steps up to `evaluate` in this process, and needs no DVC or MLflow.
 """
 
@@ -68,7 +68,7 @@ def one_draw(work, source, chosen, steps_only):
     return study, seconds + timed(study, "dvc", "repro")[0] + timed(study, *LESIONSEG, "promote")[0]
 
 
-def main(work, source, name, sizes, draws, steps_only):
+def main(work, source, sizes, draws, steps_only):
     # As a further test set, every image of the source goes into one store.
     whole = {"name": "custom", "source": str(source), "label": "whole"}
     run_steps(work / "whole", {"test_on": [whole]}, train=False)
@@ -87,7 +87,7 @@ def main(work, source, name, sizes, draws, steps_only):
             child = jaccards(study / "outputs/train/weights.safetensors", threshold, store)
             val = read_json(study / "outputs/evaluate/metrics.json")["val"]
             print(
-                f"{name}, {size} pairs, draw {draw}: {len(others)} others go from "
+                f"{source.name}, {size} pairs, draw {draw}: {len(others)} others go from "
                 f"{fmean(map(parent.get, others)):.4f} to {fmean(map(child.get, others)):.4f}; out "
                 f"of fold {val['jaccard']:.4f}; threshold {threshold}; {seconds:.0f} s",
                 flush=True,
@@ -97,10 +97,9 @@ def main(work, source, name, sizes, draws, steps_only):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("source", type=lambda text: Path(text).resolve())
-    parser.add_argument("name")
     parser.add_argument("sizes", type=int, nargs="+")
     parser.add_argument("--draws", type=int, nargs="+", default=range(5))
     parser.add_argument("--steps", action="store_true")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        main(Path(folder), given.source, given.name, given.sizes, given.draws, given.steps)
+        main(Path(folder), given.source, given.sizes, given.draws, given.steps)

@@ -4,6 +4,7 @@ Each takes an image, its mask and a random generator, and returns a new image an
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import cv2
 import numpy as np
@@ -32,12 +33,13 @@ def _skin(image: Pixels, mask: Pixels, chance: Generator) -> Pixels | None:
     # From its own scale up to filling the frame, so that neither blur nor mirroring gives it away.
     zoom = (max(height, width) / sides[at]) ** (chance.random() ** 2 - 0.1)
     centre = patch.shape[1] / 2, patch.shape[0] / 2
-    turn = cv2.getRotationMatrix2D(centre, chance.choice([0, chance.uniform(0, 360)]), zoom)
+    angle = float(chance.choice([0, chance.uniform(0, 360)]))
+    turn = cv2.getRotationMatrix2D(centre, angle, zoom)
     turn[:, 2] += width / 2 - centre[0], height / 2 - centre[1]
     return np.asarray(cv2.warpAffine(patch, turn, (width, height), borderMode=cv2.BORDER_REFLECT))
 
 
-def _blend(below: Pixels, above: Pixels, share: NDArray[np.float32]) -> Pixels:
+def _blend(below: Pixels, above: NDArray[Any], share: NDArray[Any]) -> Pixels:
     return np.asarray(cv2.blendLinear(above, below, share, 1 - share))
 
 
@@ -73,15 +75,14 @@ def other_frame(image: Pixels, mask: Pixels, chance: Generator) -> Pair:
     extra = round(height * (stretch - 1)) if stretch > 1 else round(width * (1 / stretch - 1))
     before = round(extra * chance.uniform(0.3, 0.7))
     sides = (before, extra - before, 0, 0) if stretch > 1 else (0, 0, before, extra - before)
-    kind = chance.choice([cv2.BORDER_CONSTANT, cv2.BORDER_CONSTANT, cv2.BORDER_REFLECT])
+    kind = int(chance.choice([cv2.BORDER_CONSTANT, cv2.BORDER_CONSTANT, cv2.BORDER_REFLECT]))
     grey = int(chance.choice([0, 0, 255, chance.integers(256)]))
-    image = np.asarray(cv2.copyMakeBorder(image, *sides, kind, value=(grey,) * 3))
-    mask = np.asarray(cv2.copyMakeBorder(mask * np.uint8(255), *sides, kind, value=0))
-    image, mask = (
-        np.asarray(cv2.resize(x, (width, height), interpolation=cv2.INTER_AREA))
-        for x in (image, mask)
-    )
-    return image, (mask > 127).view(np.uint8)
+
+    def framed(picture: Pixels, bars: int) -> Pixels:
+        padded = cv2.copyMakeBorder(picture, *sides, kind, value=(bars,) * 3)
+        return np.asarray(cv2.resize(padded, (width, height), interpolation=cv2.INTER_AREA))
+
+    return framed(image, grey), (framed(mask * np.uint8(255), 0) > 127).view(np.uint8)
 
 
 def _ink(layer: Pixels, chance: Generator) -> tuple[float, ...]:
@@ -138,7 +139,7 @@ def handheld(image: Pixels, mask: Pixels, chance: Generator) -> Pair:
     light = np.exp(chance.normal(-0.1, 0.22, (2, chance.integers(2, 4)))).astype(np.float32)
     lit = image * cv2.resize(light, mask.shape[::-1], interpolation=cv2.INTER_CUBIC)[..., None]
     if chance.random() < 0.5:
-        lit = cv2.GaussianBlur(lit, (0, 0), chance.uniform(0.4, 1.5))
+        lit = np.asarray(cv2.GaussianBlur(lit, (0, 0), chance.uniform(0.4, 1.5)))
     else:
         lit += chance.uniform(1, 6) * chance.standard_normal((*mask.shape, 1), np.float32)
     return lit.clip(0, 255).astype(np.uint8), mask

@@ -59,7 +59,8 @@ class Hardware:
         )
 
     def describe(self) -> str:
-        threads = f"{torch.get_num_threads()} threads of {cpu_name()}"
+        count = torch.get_num_threads()
+        threads = f"{count} thread{'s' * (count > 1)} of {cpu_name()}"
         where = torch.cuda.get_device_name() if self.on_gpu else threads
         return f"{where}, {self.precision}" + f", shared by {_jobs()} jobs" * (_jobs() > 1)
 

@@ -88,7 +88,7 @@ def fit(
             outcome.seconds = time.monotonic() - started
             state = trainer.state_dict() if epoch + 1 < config.epochs else None
             save_checkpoint(checkpoint, {"trainer": state, "outcome": vars(outcome)})
-            _report(outcome, config.epochs, train.index["description"])
+            _report(outcome, config.epochs)
             on_epoch(outcome.history)
     return outcome
 
@@ -157,8 +157,8 @@ def _require_finite(value: float) -> None:
         )
 
 
-def _report(outcome: Outcome, epochs: int, data: str) -> None:
+def _report(outcome: Outcome, epochs: int) -> None:
     row, done = outcome.history[-1], len(outcome.history)
     left = timedelta(seconds=round(outcome.seconds / done * (epochs - done)))
     score = f", validation Jaccard {row['val_jaccard']:.4f}" if "val_jaccard" in row else ""
-    say(f"Epoch {done}/{epochs}: loss {row['train_loss']:.4f}{score} ({data}), {left} left")
+    say(f"Epoch {done}/{epochs}: loss {row['train_loss']:.4f}{score}, {left} left")
