@@ -79,7 +79,8 @@ def other_frame(image: Pixels, mask: Pixels, chance: Generator) -> Pair:
     grey = int(chance.choice([0, 0, 255, chance.integers(256)]))
 
     def framed(picture: Pixels, bars: int) -> Pixels:
-        padded = cv2.copyMakeBorder(picture, *sides, kind, value=(bars,) * 3)
+        top, bottom, left, right = sides
+        padded = cv2.copyMakeBorder(picture, top, bottom, left, right, kind, value=(bars,) * 3)
         return np.asarray(cv2.resize(padded, (width, height), interpolation=cv2.INTER_AREA))
 
     return framed(image, grey), (framed(mask * np.uint8(255), 0) > 127).view(np.uint8)
