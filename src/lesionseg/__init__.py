@@ -2,7 +2,7 @@
 
 import os
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Users hold patients' photographs, so no library calls home. Each reads its switch on import.
 for _name, _value in {

@@ -133,8 +133,9 @@ def load_params(values: Any, study: Study, where: object) -> Params:
     model = _with_defaults(values.get("model"), {"name": parent.model.name})
     if Path(str(model["name"])).name != Path(parent.model.name).name:
         raise UserError(
-            f"{where}: train.start_from is a {parent.model.name}, and model.name is "
-            f"{model['name']}. Set model.name to null, and it follows the parent."
+            f"{where}: train.start_from holds the network {parent.model.name}, and model.name is "
+            f"{model['name']}. To fine-tune, set model.name to null. To train {model['name']} "
+            "afresh, set train.start_from to null and train.recipe to quick."
         )
     model["options"] = _with_defaults(model.get("options"), parent.model.options)
     recipe = parent.training.train

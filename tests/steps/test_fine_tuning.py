@@ -71,7 +71,7 @@ def test_a_child_of_the_starter_needs_no_other_setting(tmp_path):
 
 def test_another_network_than_the_parents_is_refused_before_any_work(study, tmp_path):
     write_params(tmp_path, model={"name": "unet"}, train={"start_from": study / "parent"})
-    with pytest.raises(UserError, match=r"is a net\.py, and model\.name is unet"):
+    with pytest.raises(UserError, match=r"the network net\.py, and model\.name is unet"):
         read_params(tmp_path / "params.yaml")
 
 

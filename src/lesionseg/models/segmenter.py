@@ -66,14 +66,16 @@ def build(config: ModelConfig, encoder_weights: str | Path | None = None) -> Seg
 
 def _from_file(config: ModelConfig, pretrained: bool) -> nn.Module:
     builder = runpy.run_path(config.name).get(config.network.builder)
+    if not callable(builder):
+        raise UserError(f"{config.name} must define a function build(pretrained, ...).")
     try:
-        inspect.signature(builder).bind(pretrained=pretrained, **config.options)  # type: ignore[arg-type]
+        inspect.signature(builder).bind(pretrained=pretrained, **config.options)
     except TypeError as error:
         raise UserError(
             f"{config.name} must define build(pretrained, ...), taking each of model.options: "
             f"{error}."
         ) from None
-    return builder(pretrained=pretrained, **config.options)  # type: ignore[misc]
+    return builder(pretrained=pretrained, **config.options)
 
 
 def save_weights(
