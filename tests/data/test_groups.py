@@ -313,3 +313,67 @@ def test_likely_patients_across_stated_splits_are_asked_about():
     with pytest.raises(UserError, match="could say which patient"):
         read(images)
     assert read(images, split="random")[0] == PEOPLE
+
+
+OWNERS = {path: f"P{person}" for path, person in zip(IMAGES, PEOPLE, strict=True)}
+OWNED = {f"P{n}": IMAGES[2 * n : 2 * n + 2] for n in range(6)}
+
+
+def lines(header, form):
+    return "\n".join([header, *(form.format(who, *paths) for who, paths in OWNED.items())])
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"t.csv": lines("patient,before,after", "{},{},{}")},
+        {"t.csv": lines("patient,photos", "{},{}; {}")},
+        {"t.csv": lines("patient,photos", "{},\"['{}', '{}']\"")},
+        {"t.dat": lines("patient  image", "{0}  {1}\n{0} {2}")},
+        {"t.yaml": lines("", "{}: [{}, {}]")},
+        {"t.json": json.dumps(OWNERS)},
+        {"t.json": json.dumps({who: {"age": 40, "files": own} for who, own in OWNED.items()})},
+        {"t.json": json.dumps({path: {"patient": {"id": who}} for path, who in OWNERS.items()})},
+        {"t.json": json.dumps({"v": 1, "rows": [{"a": a, "mrn": b} for a, b in OWNERS.items()]})},
+        {
+            f"about/{PurePosixPath(path).stem}.json": json.dumps({"clinical": {"patient_id": who}})
+            for path, who in OWNERS.items()
+        },
+    ],
+)
+def test_patients_are_read_from_tables_of_any_shape(files):
+    assert read(files=files) == (PEOPLE, NONE)
+
+
+def test_a_column_that_refers_to_another_listed_image_joins_nothing():
+    stems = [PurePosixPath(path).stem for path in IMAGES]
+    files = metadata(ids=stems[:10], patient=PEOPLE[:10], like=[stems[0]] * 10)
+    assert read(files=files)[0] == [*PEOPLE[:10], None, None]
+
+
+def test_a_column_that_says_there_is_a_lesion_is_no_group():
+    assert read(files=metadata(lesion=["yes"] * 12)) == (NONE, NONE)
+
+
+def test_splits_are_read_from_lists_of_any_suffix():
+    parts = {"train": IMAGES[:8], "val": IMAGES[8:10], "test": IMAGES[10:]}
+    lists = {
+        f"{split}.lst": "\n".join(f"{p} {p}_mask.png" for p in parts[split]) for split in parts
+    }
+    assert read(files=lists) == read(files={"parts.yml": json.dumps(parts)}) == (NONE, SPLITS)
+
+
+def test_a_table_that_cannot_be_read_is_asked_about():
+    with pytest.raises(UserError, match=r"about\.parquet: a table in a format"):
+        read(files={"about.parquet": "PAR1"})
+    assert read(files={"about.parquet": "PAR1"} | metadata(patient=PEOPLE))[0] == PEOPLE
+
+
+def test_settings_are_no_table():
+    files = {"data.yaml": "train: images\nval: images\nnc: 1", "train.yaml": "epochs: 5\nrate: 0.1"}
+    assert read(files=files) == (NONE, NONE)
+
+
+def test_a_test_set_alone_is_a_split():
+    files = {"parts.json": json.dumps({"seed": 1, "test": IMAGES[10:]})}
+    assert read(files=files)[1][10:] == ["test"] * 2

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
-from lesionseg.data import names
+from lesionseg.data import names, nested
 from lesionseg.data.config import DatasetRole
 from lesionseg.data.fetch.archives import Entry
 from lesionseg.data.pairs import Pair
@@ -30,7 +30,7 @@ def listed_pairs(
         table
         for entry in may_be_tables(entries)
         # Annotation tools' JSON lists files too, in ways of its own.
-        if not entry.path.suffix.lower().startswith(".json")
+        if entry.path.suffix.lower() not in nested.LARGEST
         for table in read_tables(entry.read(), entry.path)
     ]
     locate = _locator(entries if tables else [])
@@ -112,10 +112,11 @@ def _columns(table: Table, role: DatasetRole, locate: Locate) -> tuple[int, int]
     if len(chosen) < 2:
         free = [at for at in paths if at not in chosen.values()]
         holds = {at: _holds(table, at, locate) for at in free}
-        for kind in {"image", "mask"} - chosen.keys():
+        # It may be a list of thumbnails, of old names, or of each patient's photographs.
+        if "mask" not in chosen and not {"image", "mask"} <= {*holds.values(), *chosen}:
+            return None
+        for kind in sorted({"image", "mask"} - chosen.keys()):
             fitting = [at for at in free if holds[at] == kind]
-            if not fitting and "mask" not in chosen:  # perhaps a list of thumbnails or old names
-                return None
             if len(fitting := fitting or free) > 1:
                 both = " and ".join(f"'{table.headings[at]}'" for at in fitting)
                 raise UserError(

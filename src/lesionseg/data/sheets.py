@@ -1,8 +1,7 @@
-"""A table as a person keeps it: a CSV, a workbook, or a JSON list of records."""
+"""A table as a person keeps it: a CSV, a workbook, or records in JSON or YAML."""
 
 import csv
 import io
-import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,16 +10,17 @@ from pathlib import PurePath, PurePosixPath
 
 import charset_normalizer
 
-from lesionseg.data import names
+from lesionseg.data import names, nested
 from lesionseg.data.fetch.archives import Entry
-from lesionseg.data.words import heading_kind, joined, split_named
+from lesionseg.data.words import heading_kind, joined
 from lesionseg.errors import UserError
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-_RECORDS = (".json", ".jsonl")
-_TEXTS = (".csv", ".tsv", ".tab", ".txt")
+_CSVS = (".csv", ".tsv", ".tab")
+_TEXTS = (".txt", ".lst", ".list", ".dat")  # which may hold anything
+_UNREAD = (".parquet", ".feather", ".sqlite", ".accdb", ".mdb", ".numbers", ".sav", ".dta", ".rds")
 _LINES_ABOVE_HEADER = 20
-_LARGEST_JSON = 32 << 20  # a larger one holds outlines
+_MOST_KEYS = 200
 
 Row = tuple[int, list[str]]  # a line's number, and its cells
 
@@ -47,13 +47,21 @@ def is_workbook(path: PurePath) -> bool:
     return path.suffix.lower() in _WORKBOOKS
 
 
+def is_text(path: PurePath) -> bool:
+    return path.suffix.lower() in (*_CSVS, *_TEXTS)
+
+
+def is_unread_table(path: PurePath) -> bool:
+    return path.name.lower().endswith(_UNREAD)
+
+
 def may_be_tables(entries: Sequence[Entry]) -> list[Entry]:
     """Without the files that annotation tools write for each image, which can be thousands."""
     suffixes = [entry.path.suffix.lower() for entry in entries]
     others = [
         (entry, suffix)
         for entry, suffix in zip(entries, suffixes, strict=True)
-        if suffix in (*_TEXTS, *_WORKBOOKS, *_RECORDS)
+        if suffix in (*_CSVS, *_TEXTS, *_WORKBOOKS, *nested.LARGEST)
         or (not suffix and "metadata" in entry.path.name.lower())
     ]
     stems = {entry.path.stem for entry in entries if others and names.is_image(entry.path)}
@@ -61,9 +69,9 @@ def may_be_tables(entries: Sequence[Entry]) -> list[Entry]:
     return [
         entry
         for entry, suffix in others
-        if suffix not in (".txt", *_RECORDS)
+        if suffix not in (*_TEXTS, *nested.LARGEST)
         or (entry.path.stem not in stems and repeats[entry.path.name] < 20)
-        if suffix not in _RECORDS or entry.size <= _LARGEST_JSON
+        if entry.size <= nested.LARGEST.get(suffix, entry.size)
     ]
 
 
@@ -75,10 +83,11 @@ def text_of(content: bytes) -> str:
 
 def read_tables(content: bytes, path: PurePosixPath) -> list[Table]:
     """One for each sheet that has at least two columns."""
+    if path.suffix.lower() in nested.LARGEST:
+        table = table_of(nested.records_of(nested.parsed(content, path)), path)
+        return [table] if len(table.headings) > 1 else []
     if is_workbook(path):
         sheets = list(_workbook_rows(content, path))
-    elif path.suffix.lower() in _RECORDS:
-        sheets = [_record_rows(content, one_a_line=path.suffix.lower() == ".jsonl")]
     else:
         sheets = [_csv_rows(text_of(content), path)]
     filled = [
@@ -87,6 +96,15 @@ def read_tables(content: bytes, path: PurePosixPath) -> list[Table]:
     ]
     tables = [_below_header(rows, path) for rows in filled if rows]
     return [table for table in tables if len(table.headings) > 1]
+
+
+def table_of(records: Sequence[nested.Record], path: PurePosixPath) -> Table:
+    keys = list(dict.fromkeys(key for record in records for key in record))
+    if len(keys) > _MOST_KEYS:  # some are names, and a column for each would fill the memory
+        counts = Counter(key for record in records for key in record)
+        keys = [key for key, _ in counts.most_common(_MOST_KEYS)]
+    columns = [[_shown(record.get(key)).strip() for record in records] for key in keys]
+    return Table(path, keys, list(range(1, len(records) + 1)), columns, [])
 
 
 def _csv_rows(text: str, path: PurePosixPath) -> list[Row]:
@@ -100,9 +118,13 @@ def _csv_rows(text: str, path: PurePosixPath) -> list[Row]:
         return widths.total(), max(widths, default=0)
 
     try:
-        return list(rows(max(",;\t|", key=regularity)))
+        # A name may hold a space, so spaces part cells only under a line of headings.
+        kinds = set(map(heading_kind, text[:200].partition("\n")[0].split()))
+        spaced = " " if "image" in kinds and kinds & set(nested.STATING) else ""
+        delimiter = max(",;\t|", key=regularity)
+        return list(rows(delimiter if regularity(delimiter)[0] else spaced or delimiter))
     except csv.Error as error:
-        if path.suffix.lower() == ".txt":
+        if path.suffix.lower() in _TEXTS:
             return []
         raise UserError(f"{path}: not a readable CSV ({error}). Check its quotes.") from None
 
@@ -120,47 +142,6 @@ def _workbook_rows(content: bytes, path: PurePosixPath) -> Iterator[list[Row]]:
         raise UserError(
             f"{path}: not a readable workbook ({error}). Save it as CSV, or remove it."
         ) from None
-
-
-def _record_rows(content: bytes, one_a_line: bool) -> list[Row]:
-    try:
-        lines = filter(bytes.strip, content.splitlines())
-        records = list(map(json.loads, lines)) if one_a_line else json.loads(content)
-    except (ValueError, RecursionError):
-        return []
-    if isinstance(records, dict):
-        records = _by_split(records) or records.get("images")  # COCO's list
-    elif isinstance(records, list) and records and all(map(_by_split, records)):
-        records = _by_split(records[0]) if len(records) == 1 else _by_fold(records)
-    if not isinstance(records, list) or not all(isinstance(record, dict) for record in records):
-        return []
-    keys = list(
-        {key: 0 for one in records for key in one if isinstance(one[key], str | int | float)}
-    )
-    cells = ([_shown(record.get(key)) for key in keys] for record in records)
-    return [(0, keys), *enumerate(cells, 1)]
-
-
-def _by_split(parts: object) -> list[dict[str, object]]:
-    """From {"train": [names or records], "test": [...]}, which must have more than one part."""
-    lists = parts.items() if isinstance(parts, dict) else ()
-    named = {key: items for key, items in lists if isinstance(items, list) and split_named(key)}
-    return [
-        (item if isinstance(item, dict) else {"file": item}) | {"split": key}
-        for key, items in named.items()
-        for item in items
-        if sum(map(bool, named.values())) > 1
-    ]
-
-
-def _by_fold(folds: list[object]) -> list[dict[str, object]]:
-    """From nnU-Net's splits_final.json, which lists each fold's training and validation images."""
-    return [
-        {"file": record.get("file"), "fold": number}
-        for number, parts in enumerate(folds)
-        for record in _by_split(parts)
-        if split_named(str(record["split"])) != "train"
-    ]
 
 
 def _shown(value: object) -> str:

@@ -33,14 +33,17 @@ def _any(listed: str) -> str:
 _SPLITS = {
     "train": "train training learn learning entraînement apprentissage entrenamiento treino "
     "treinamento addestramento allenamento trening treningowy eğitim träning обучение обучающая "
-    "训练 訓練 学習 훈련",
+    "uczący 训练 訓練 学習 훈련 학습",
     "val": "val valid validate validation validierung validación validação validazione convalida "
     "validatie validering walidacja walidacyjny doğrulama валидация 验证 驗證 検証 검증",
     "test": "test testing holdout heldout prueba pruebas teste testowy тест тестовая 测试 測試 "
     "テスト 테스트",
 }
 _SPLIT = {
-    split: re.compile(_any(listed) + _any("s? s?(?:set|data|daten|menge) 集 imgs? images? masks?"))
+    # In `trainx` and `y_test`, x is the photographs and y the masks.
+    split: re.compile(
+        f"[xy]?{_any(listed)}" + _any("s? s?(?:set|data|daten|menge) 集 imgs? images? masks? [xy]")
+    )
     for split, listed in _SPLITS.items()
 }
 _NNUNET = re.compile(r"(?:images|labels)(tr|ts)")
@@ -132,6 +135,7 @@ def split_word(word: str) -> str | None:
     return next((split for split, pattern in _SPLIT.items() if pattern.fullmatch(word)), None)
 
 
+@lru_cache(maxsize=4096)
 def heading_kind(heading: str) -> str | None:
     """image, mask, patient, case, group, split or attribute, if the heading says which."""
     for kind, pattern in (

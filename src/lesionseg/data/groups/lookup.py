@@ -14,6 +14,7 @@ from lesionseg.data.words import heading_kind, split_named
 
 # What Roboflow and nnU-Net add to a photograph's own name.
 _ADDED = re.compile(r"(_[a-z]{3,4})?\.rf\.\w+$|_0000$")
+_SEPARATORS = re.compile(r"[;,|\n]"), re.compile(r" +")
 _ROWS_TRIED = 2000  # to find the column that names the images
 
 
@@ -38,7 +39,24 @@ class Lookup:
 
     def find(self, cell: str, file: PurePosixPath, row: Sequence[str] = ()) -> set[int]:
         """The pairs that a cell of `file` names. The rest of its row may say which folder."""
-        text = fold(cell.replace("\\", "/").strip(" \u200b\ufeff\"'"))
+        if found := self._files_in(cell, file, row):
+            return found
+        text = _bare(cell)
+        return set() if is_picture_name(text) else self._wholes.get(identity(text), set())
+
+    def _files_in(self, cell: str, file: PurePosixPath, row: Sequence[str]) -> set[int]:
+        """A cell may list several. `1,5` is a number."""
+        for separator in _SEPARATORS:
+            parts = list(filter(str.strip, separator.split(cell.strip("[]"))))
+            if len(parts) > 1 and not any(map(str.isdigit, parts)):
+                each = [self._file(part, file, row) for part in parts]
+                if all(each):
+                    return set().union(*each)
+        return self._file(cell, file, row)
+
+    def _file(self, cell: str, file: PurePosixPath, row: Sequence[str]) -> set[int]:
+        if not (text := _bare(cell)):
+            return set()
         is_file = is_picture_name(text)
         parts = posixpath.normpath(text.rpartition(".")[0] if is_file else text).split("/")
         beside = posixpath.normpath(posixpath.join(fold(str(file.parent)), *parts))
@@ -47,7 +65,7 @@ class Lookup:
             if found := self._files.get(key):
                 hints = (*row, file.parent.name, file.stem)
                 return found if len(found) == 1 else self._narrowed(found, hints)
-        return set() if is_file or not text else self._wholes.get(identity(text), set())
+        return set()
 
     def _narrowed(self, found: set[int], hints: Sequence[str]) -> set[int]:
         for hint in hints:
@@ -79,8 +97,17 @@ class Lookup:
 
         scores = list(map(fitness, range(len(table.columns))))
         key = scores.index(max(scores))
-        rows = zip(*table.columns, strict=True)
-        return key, [self.find(r[key], table.path, r) if scores[key][1] else set() for r in rows]
+        rows = list(zip(*table.columns, strict=True))
+        found = [self.find(r[key], table.path, r) if scores[key][1] else set() for r in rows]
+        # A patient's row may have a column for each photograph.
+        if unlisted := set(range(len(self.pairs))).difference(*found):
+            stems = [re.sub(r"\d", "", heading) for heading in table.headings]
+            for at in (at for at, (_, hits) in enumerate(scores) if hits and at != key):
+                for line, row in enumerate(rows):
+                    if stems[at] == stems[key] != "column " or not row[at].isdigit():
+                        more = self._files_in(row[at], table.path, row)
+                        found[line] = found[line] | (more & unlisted)
+        return key, found
 
     def lines_of(self, text: str, file: PurePosixPath) -> list[tuple[int, str, set[int]]]:
         """Each line of a list, which may go on with the mask's path or a class."""
@@ -92,6 +119,10 @@ class Lookup:
         ]
         has_header = len(rows) > 1 and not rows[0][2] and not re.search(r"[\d.]", rows[0][1])
         return rows[has_header:]
+
+
+def _bare(cell: str) -> str:
+    return fold(cell.replace("\\", "/").strip(" \u200b\ufeff\"'"))
 
 
 def _keys(path: PurePosixPath) -> Iterator[str]:

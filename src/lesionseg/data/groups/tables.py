@@ -7,14 +7,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
+from lesionseg.data import nested
 from lesionseg.data.fetch.archives import Entry
 from lesionseg.data.groups.clues import Clue, Says, Values, are_many_and_small, identity, repeats
 from lesionseg.data.groups.lookup import Lookup
 from lesionseg.data.groups.paths import names_a_patient
+from lesionseg.data.groups.sidecars import sidecar_tables
 from lesionseg.data.pairs import Pair
 from lesionseg.data.sheets import (
     Table,
     is_picture_name,
+    is_text,
+    is_unread_table,
     may_be_tables,
     overlong_lines,
     read_tables,
@@ -62,13 +66,17 @@ class Tables:
 
 
 def read_clues(pairs: Sequence[Pair], entries: Sequence[Entry], known: Iterable[Clue]) -> Tables:
-    found, lists, tables = Tables(), [], []
+    found, lists, tables = Tables(), [], sidecar_tables(pairs, entries)
+    found.unplaced["group"] += [
+        f"{entry.path}: a table in a format that lesionseg does not read. Replace it with a CSV"
+        for entry in entries
+        if is_unread_table(entry.path)
+    ]
     for entry in may_be_tables(entries):
         content = entry.read()
         sheets = read_tables(content, entry.path)
         tables += sheets
-        is_text = entry.path.suffix.lower() in (".txt", ".csv", ".tsv")
-        if (split := split_named(entry.path.stem)) and (sheets or is_text):
+        if (split := split_named(entry.path.stem)) and (sheets or is_text(entry.path)):
             lists.append((entry.path, split, sheets or content))
     if not tables and not lists:
         return found
@@ -183,6 +191,7 @@ def _judge(column: Column, values: list[str | None]) -> tuple[Says, list[str | N
     described = 2 * sum(_is_description(value) for value in counts) > len(counts)
     # So few are the arms of a trial, or each patient's lesion 1 and 2.
     are_few = len(counts) < 4 and repeats(values) and not all(map(_ID.fullmatch, counts))
+    are_few |= plainly <= _YES | _NO
     if kind == "patient":
         return Says.PATIENT, values
     if kind == "group" and column.lists_pairs:
@@ -233,6 +242,11 @@ def _note_unplaced(table: Table, found: Tables) -> None:
             )
 
 
+def _may_be_list(path: PurePosixPath, first: str) -> bool:
+    """A train.yaml or train.json is more often a model's settings."""
+    return path.suffix.lower() not in nested.LARGEST or is_picture_name(first)
+
+
 def _list_clue(
     lists: list[tuple[PurePosixPath, str, list[Table] | bytes]],
     lookup: Lookup,
@@ -256,7 +270,7 @@ def _list_clue(
             strays += [
                 f"{path}, line {n}: '{cell}'" for n, cell, match in rows if cell and not match
             ]
-        elif rows and len(words(path.stem)) == 1:
+        elif rows and len(words(path.stem)) == 1 and _may_be_list(path, rows[0][1]):
             found.unplaced["split"].append(
                 f"{path}: it names none of the images (its first line is '{rows[0][1][:60]}'). "
                 "List their file names"
