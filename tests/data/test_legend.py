@@ -145,3 +145,16 @@ def test_a_grey_line_at_the_frame_is_not_a_class(grey):
     for picture in pictures:
         picture[:, -1] = grey
     assert_read_as([encoded(Image.fromarray(picture)) for picture in pictures], [*INNER, EMPTY])
+
+
+@pytest.mark.parametrize(("skin", "lesion"), [(0, 255), (255, 0)])
+@pytest.mark.parametrize("width", [1, 3])
+def test_a_line_around_the_frame_is_neither_skin_nor_lesion(skin, lesion, width):
+    masks = INNER + [EMPTY] * (skin == 0)
+    framed = [np.pad(m[width:-width, width:-width], width, constant_values=True) for m in masks]
+    assert_read_as([encoded(painted(mask, skin, lesion)) for mask in framed], masks)
+
+
+def test_a_lesion_that_all_but_fills_the_frame_keeps_its_margin():
+    masks = [*INNER, np.pad(~EMPTY[2:-2, 2:-2], 2)]
+    assert_read_as([encoded(painted(mask, 0, 255)) for mask in masks], masks)

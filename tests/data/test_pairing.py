@@ -227,3 +227,20 @@ def test_two_peoples_masks_need_a_pattern():
 def test_files_are_never_paired_by_their_order(image, mask):
     pairing, problems = pairing_of(laid_out({image: "photograph", mask: "mask"}, range(1, 7)))
     assert not pairing.pairs and "which mask is whose" in problems[0]
+
+
+def test_x_and_y_mark_a_splits_photographs_and_masks():
+    files = {
+        f"{split}{axis}/img{axis}{n % 3}.png": (kind, n)
+        for n, split in enumerate(["train"] * 3 + ["test"] * 3)
+        for axis, kind in (("x", "photograph"), ("y", "mask"))
+    }
+    assert paired(files) == (list(range(6)), 0)
+
+
+def test_only_an_exact_copy_under_a_longer_name_lacks_no_partner():
+    kinds = {"a": "photograph", "b": "mask"}
+    files = {f"{folder}/{n}.png": (kinds[folder], n) for folder in kinds for n in range(12)}
+    files |= {"a/1 - Kopie.png": ("photograph", 1), "b/2 (1).png": ("mask", 2)}
+    assert paired(files) == (list(range(12)), 0)
+    assert paired(files | {"b/2 (1).png": ("mask", 3)}) == (list(range(12)), 1)

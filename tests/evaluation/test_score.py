@@ -56,3 +56,17 @@ def test_photographs_beside_the_truth_are_passed_over(tmp_path):
     truth = saved(tmp_path / "a", MASKS[:4], "{}_mask.png")
     saved(truth, [generated(number)[0] for number in range(4)], "{}.jpg")
     assert score(truth, saved(tmp_path / "b", MASKS[:4]))["jaccard"] == 1
+
+
+@pytest.mark.parametrize(("low", "high"), [(-8, 8), (-0.03, 1.03)])
+def test_logits_and_resized_probabilities_are_divided_in_the_middle(tmp_path, low, high):
+    soft = [np.asarray(mask.filter(ImageFilter.GaussianBlur(1)), np.float32) for mask in MASKS]
+    maps = [Image.fromarray(low + (high - low) * levels / 255) for levels in soft]
+    truth = saved(tmp_path / "a", MASKS)
+    assert score(truth, saved(tmp_path / "b", maps, "{}.tif"))["jaccard"] > 0.95
+
+
+def test_it_says_when_nothing_was_predicted(tmp_path, capsys):
+    blanks = [Image.new("L", mask.size) for mask in MASKS]
+    score(saved(tmp_path / "a", MASKS), saved(tmp_path / "b", blanks))
+    assert "every mask is empty" in capsys.readouterr().err

@@ -286,3 +286,21 @@ def test_one_image_cannot_be_split(tmp_path):
     write_pairs(tmp_path / "photos", 1)
     with pytest.raises(UserError, match="Add images"):
         prepared(tmp_path)
+
+
+@pytest.mark.parametrize("shift", [0, 1])
+def test_masks_of_other_photographs_get_a_warning(tmp_path, capsys, shift):
+    for number in range(12):
+        pair = generated(number)[0], generated(number + shift)[1]
+        for picture, name in zip(pair, (f"{number}.jpg", f"{number}_mask.png"), strict=True):
+            write_files(tmp_path / "in", {name: encoded(picture.resize((128, 96), 0))})
+    prepared(tmp_path / "study", name="custom", source=tmp_path / "in")
+    assert ("most outlines do not follow" in capsys.readouterr().err) == bool(shift)
+
+
+def test_a_table_with_a_column_for_each_photograph_lists_no_pairs(tmp_path, capsys):
+    write_pairs(tmp_path / "in", 9)
+    rows = [f"P{n},{3 * n}.jpg,{3 * n + 1}.jpg,{3 * n + 2}.jpg\n" for n in range(3)]
+    (tmp_path / "in/t.csv").write_text("".join(["patient,photo1,photo2,photo3\n", *rows]))
+    prepared(tmp_path / "study", name="custom", source=tmp_path / "in")
+    assert "Groups: 3, from the column 'patient' of t.csv.\n" in capsys.readouterr().err

@@ -50,6 +50,8 @@ def score(truth: Path, predicted: Path, lesion: Sequence[str] = ()) -> dict[str,
     per_image = [row for _, row in map_files(compare, sound, "Scoring", problems)]
     if problems:
         raise FileProblems("the masks", problems)
+    if not any(guess.area for guess in guesses.values()):
+        say(f"{predicted}: every mask is empty. A map counts as lesion above half of white.")
     summary = summarise(per_image)
     if assisted := sum(true in statuses for true, _ in pairs):
         summary["truth_from_model"] = assisted

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import median
 
 from lesionseg.data.config import DatasetRole
 from lesionseg.data.decode.images import Size
@@ -20,6 +21,9 @@ from lesionseg.data.store import Sample, Store, write_store
 from lesionseg.study import Study
 from lesionseg.system.files import require_space
 from lesionseg.system.terminal import say
+
+# The median `fit` of ten ISIC-2017 pairs was 0.67 to 0.85, and under 0.45 with each other's masks.
+_POOR_FIT = 0.45
 
 
 @dataclass
@@ -172,6 +176,12 @@ def _tell(labelled: Labelled, masks: Masks, turned: bool) -> None:
         lines.append(f"{masks.filled:,} masks were only outlines, and have been filled.")
     if whole := labelled.lesion_fractions.count(1):
         lines.append(f"{whole:,} masks are lesion from edge to edge. Is any meant to be empty?")
+    fits = [fit for fit in labelled.fits if fit]
+    if len(fits) >= 8 and median(fits) < _POOR_FIT:
+        lines.append(
+            "Warning: most outlines do not follow a dark patch of their photograph. Are the masks "
+            "numbered as the photographs are, and the same way up?"
+        )
     if turned:
         lines.append("Masks drawn on the pixels as stored were turned by their photographs' EXIF.")
     if labelled.predicted:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageFilter
 
+from lesionseg.data.decode.border import without_border
 from lesionseg.data.decode.drawing import BLACK, CLEAR, WHITE, Drawing, Value
 from lesionseg.data.decode.images import in_flight, open_upright
 from lesionseg.data.decode.png import distinct_rows, plain_size
@@ -74,8 +75,12 @@ def _of_greys(
     found = np.unique(runs)
     if not np.isfinite(found).all():
         raise UserError(f"{name}: holds values that are not numbers. {FIX}.")
-    if probabilities and levels.dtype.kind == "f" and 0 <= found[0] <= found[-1] <= 1:
-        return _soft(levels > 0.5, [BLACK, WHITE])
+    if probabilities and levels.dtype.kind == "f":
+        # Resizing overshoots 0 and 1 a little. Logits go well below zero.
+        if found[0] < -0.5:
+            return _soft(levels > 0, [BLACK, WHITE])
+        if found[-1] < 1.5:
+            return _soft(levels > 0.5, [BLACK, WHITE])
     values = [Value(level, level, level) for level in found.tolist()]
     if _may_be_soft(values, lossy):
         few = len(found) <= _FEW_VALUES and not lossy
@@ -189,6 +194,10 @@ def _drawing(
     labels, surround = places[np.array(known, runs.dtype).searchsorted(runs)], None
     height, width = size
     if len(values) == 2:
+        if (inner := without_border((height, width), starts, labels)) is not None:
+            starts = _starts(inner)
+            runs = inner.ravel()[starts]
+            return _drawing(size, starts, runs, {at: values[at] for at in np.unique(runs).tolist()})
         # No lesion among 4,731 of ISIC-2017 and HAM10000 has both most of the frame, and more of
         # the frame than of the picture. All but 28 of the skins do.
         frame = _frame(height, width)

@@ -98,9 +98,9 @@ def _by_name(
             problems.append(_explain_no_pairs(role, left, orphans))
         return pairs
     pairing.unpaired += unread
-    for entry in left:
+    for entry in _without_copies(left, [pair.image for pair in pairs]):
         pairing.add_unpaired(entry, is_mask=False)
-    for entry in _without_details(orphans, pairs):
+    for entry in _without_copies(_without_details(orphans, pairs), [pair.mask for pair in pairs]):
         pairing.add_unpaired(entry, is_mask=True)
     return pairs
 
@@ -137,6 +137,25 @@ def _predicted_for(bare: list[Entry], untouched: list[Entry], ours: Predictions)
     return recorded | {named.entry for case in cases if case.masks for named in case.photographs}
 
 
+def _starts(entry: Entry) -> set[str]:
+    """Its name, up to each gap between words."""
+    stem = names.fold(entry.path.stem)
+    return {stem[: gap.start()] for gap in re.finditer(r"[\W_]", stem)}
+
+
+def _without_copies(unpaired: list[Entry], paired: list[Entry]) -> list[Entry]:
+    """'a - Kopie.jpg' and 'a (1).jpg' lack nothing, if they have the very bytes of 'a.jpg'."""
+    if not unpaired:
+        return unpaired
+    originals = {(e.path.parent, names.fold(e.path.stem), e.size): e for e in paired}
+
+    def is_copy(entry: Entry) -> bool:
+        keys = {(entry.path.parent, start, entry.size) for start in _starts(entry)}
+        return any(originals[key].read() == entry.read() for key in keys if key in originals)
+
+    return [entry for entry in unpaired if not is_copy(entry)]
+
+
 def _without_details(orphans: list[Entry], pairs: list[Pair]) -> list[Entry]:
     """A mask of some detail, as in PH2's 'IMD002_roi/IMD002_R1_Label4.bmp', lacks no photograph.
 
@@ -153,9 +172,8 @@ def _without_details(orphans: list[Entry], pairs: list[Pair]) -> list[Entry]:
     stems = {names.fold(pair.image.path.stem) for pair in pairs}
 
     def is_detail(entry: Entry) -> bool:
-        stem, folders = names.fold(entry.path.stem), map(names.fold, entry.path.parts[:-1])
-        starts = {stem[: gap.start()] for gap in re.finditer(r"[\W_]", stem)}
-        return kind(entry) not in in_use and bool(starts & stems & set(folders))
+        folders = set(map(names.fold, entry.path.parts[:-1]))
+        return kind(entry) not in in_use and bool(_starts(entry) & stems & folders)
 
     return [entry for entry in orphans if not is_detail(entry)]
 
@@ -174,4 +192,6 @@ def _explain_no_pairs(role: DatasetRole, photographs: list[Entry], masks: list[E
         f"{role.key}.source: it holds {len(found):,} {kind} (such as '{found[0].path}') and no "
         f"{lack}. Give the folder that holds both. If it does, say which files are which with "
         f"{role.key}.images and {role.key}.masks."
+        + " A photograph that was painted on or cut out is not a mask."
+        * bool(photographs)
     )

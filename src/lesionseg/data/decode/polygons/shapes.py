@@ -122,6 +122,8 @@ def explained(file: Entry, format: str) -> Iterator[None]:
     """Report whatever is wrong inside a file as that file's fault."""
     try:
         yield
+    except UnicodeDecodeError:
+        raise UserError(f"{file.path}: its text is not UTF-8. Save it as UTF-8.") from None
     except (ValueError, TypeError, LookupError, OverflowError, RuntimeError, struct.error) as error:
         found = str(error)
         if isinstance(error, ValidationError):
