@@ -2,6 +2,7 @@ import sys
 
 import pytest
 
+from lesionseg.commands.assess import report
 from lesionseg.commands.score import score
 from lesionseg.errors import UserError
 from lesionseg.system.files import read_csv, staged_folder
@@ -94,3 +95,20 @@ def test_mistakes_are_named(tmp_path, options, message):
     (tmp_path / "lab").mkdir()
     with pytest.raises(UserError, match=message):
         lesionseg(tmp_path, "assess", "starter", *options.split())
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "p_value", "verdict"),
+    [
+        (0.01, 0.03, 0.01, "new is better"),
+        (-0.03, -0.01, 0.01, "old is better"),
+        (-0.001, 0.03, 0.04, "could be chance"),
+        (0.00001, 0.03, 0.04, "could be chance"),
+        (0.01, 0.03, 0.12, "favours new, but the test needs more images"),
+    ],
+)
+def test_the_verdict_agrees_with_the_interval(monkeypatch, low, high, p_value, verdict):
+    monkeypatch.setattr("lesionseg.commands.assess.sentence", lambda name, _: name)
+    found = {"against": "old", "images": 9, "jaccard": 0.8, "other_jaccard": 0.8}
+    found |= {"difference": (low + high) / 2, "low": low, "high": high, "p_value": p_value}
+    assert verdict in report({"new": {"images": 9, "comparisons": [found]}})[-1]

@@ -126,16 +126,26 @@ def report(metrics: Mapping[str, Row]) -> list[str]:
     lines = [f"{sentence(name, summary)}." for name, summary in metrics.items()]
     comparisons = [(name, one) for name in metrics for one in metrics[name].get("comparisons", ())]
     for name, found in comparisons:
-        better = name if found["difference"] > 0 else found["against"]
-        verdict = f"{better} is better" if found["p_value"] < 0.05 else "This could be chance"
         lines.append(
             f"On the {found['images']} images that no model has seen, {name} scores "
             f"{found['jaccard']:.4f} and {found['against']} {found['other_jaccard']:.4f}: a "
             f"difference of {found['difference']:+.4f} (95% interval {found['low']:+.4f} to "
-            f"{found['high']:+.4f}, p = {found['p_value']:.2g}). {verdict}."
+            f"{found['high']:+.4f}, p = {found['p_value']:.2g}). "
+            f"{_verdict(name, found, len(comparisons))}."
         )
     if not any(summary["images"] for summary in metrics.values()):
         lines.append("Every image has been seen, so nothing was scored. Give other photographs.")
     elif len(metrics) > 1 and not comparisons:
         lines.append("Every image has been seen by one of the models, so they cannot be compared.")
     return lines
+
+
+def _verdict(name: str, found: Row, comparisons: int) -> str:
+    """The interval is too narrow for a few images, and makes no allowance for other comparisons."""
+    if round(found["low"], 4) <= 0 <= round(found["high"], 4):
+        return "This could be chance"
+    better = name if found["low"] > 0 else found["against"]
+    if found["p_value"] < 0.05:
+        return f"{better} is better"
+    allowance = f", which allows for {comparisons} comparisons," * (comparisons > 1)
+    return f"The interval favours {better}, but the test{allowance} needs more images to confirm it"
