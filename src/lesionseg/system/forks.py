@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from lesionseg.errors import UserError
-from lesionseg.system.parallel import Item, Result, map_files
+from lesionseg.system.parallel import map_files
 from lesionseg.system.process import core_count
 from lesionseg.system.terminal import progress
 
@@ -23,7 +23,7 @@ _MOST_WORKERS = 8
 _WORKER_BYTES = 96 << 20
 
 
-def map_small_files(
+def map_small_files[Item, Result](
     work: Callable[[Item], Result], items: Sequence[Item], label: str, problems: list[str]
 ) -> Iterator[tuple[Item, Result]]:
     """As `map_files`, for work that can be done twice and whose results are small."""

@@ -3,17 +3,13 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
 
 from lesionseg.errors import UserError
 from lesionseg.system.process import core_count
 from lesionseg.system.terminal import progress
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
-
-def map_files(
+def map_files[Item, Result](
     work: Callable[[Item], Result], items: Sequence[Item], label: str, problems: list[str]
 ) -> Iterator[tuple[Item, Result]]:
     """Yield each item with its result, in order and with few held in memory.

@@ -25,7 +25,7 @@ from lesionseg.data.predicted.stamp import read_outline
 from lesionseg.data.store import Sample, put_pixels
 from lesionseg.errors import UserError
 from lesionseg.system.forks import map_small_files
-from lesionseg.system.parallel import Result, map_files
+from lesionseg.system.parallel import map_files
 
 # By more than this in `fit`, the right way up wins on 95% of real images and loses on 1.6%.
 _CLEAR_GAIN = 0.05
@@ -133,7 +133,7 @@ def decode_pairs(
     return _map_pairs(decode, pairs, "Preparing", problems)
 
 
-def _map_pairs(
+def _map_pairs[Result](
     work: Callable[[Pair], Result], pairs: Sequence[Pair], label: str, problems: list[str]
 ) -> Iterator[tuple[Pair, Result]]:
     are_small = sum(pair.image.size for pair in pairs) < _SMALL_FILE * len(pairs)
