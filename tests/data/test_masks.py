@@ -170,6 +170,7 @@ def test_dropping_repeated_rows_changes_no_pixel_under_any_filter(seed):
     generator = np.random.default_rng(seed)
     rows = generator.integers(256, size=(12, 6), dtype=np.uint8)
     rows[generator.random(12) < 0.7] = 0
+    rows[:, generator.random(6) < 0.6] = 0
     rows[:, 0] = generator.integers(5, size=12)
     chunks = rle_png.chunk(b"IDAT", zlib.compress(rows.tobytes())) + rle_png.chunk(b"IEND", b"")
     whole = rle_png.header((12, 5)) + chunks

@@ -193,13 +193,21 @@ def _are_copies(ours: Words, theirs: Words, others: Words) -> NDArray[np.bool_]:
 
 def connected(count: int, links: Iterable[tuple[int, int]]) -> list[list[int]]:
     """The groups into which `links` join the numbers below `count`, single ones included."""
-    if not (links := [(first, second) for first, second in links if first != second]):
-        return [[member] for member in range(count)]
-    import networkx  # a tenth of a second, which most runs can do without
+    # Importing NetworkX or SciPy for this would add a tenth of a second to `prepare`.
+    parents = list(range(count))
 
-    graph = networkx.empty_graph(count)
-    graph.add_edges_from(links)
-    return [sorted(group) for group in networkx.connected_components(graph)]
+    def root(member: int) -> int:
+        while parents[member] != member:
+            parents[member] = parents[parents[member]]  # which keeps the paths short
+            member = parents[member]
+        return member
+
+    for first, second in links:
+        parents[root(first)] = root(second)
+    groups = defaultdict(list)
+    for member in range(count):
+        groups[root(member)].append(member)
+    return list(groups.values())
 
 
 def leaked(images: Sequence[Identity], split: str, seen: Sequence[Identity]) -> set[int]:

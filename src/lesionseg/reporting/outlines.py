@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -10,6 +11,7 @@ from lesionseg.data.reading import Labelled
 from lesionseg.reporting.pictures import TRUTH_COLOUR, draw_outline, save_sheet, tile
 
 _DOUBTFUL, _TYPICAL = 36, 12
+_TINT = np.c_[0.85 * np.eye(3), 0.15 * np.array(TRUTH_COLOUR)]
 
 
 def save_outlines(path: Path, datasets: Sequence[Labelled]) -> None:
@@ -26,7 +28,7 @@ def save_outlines(path: Path, datasets: Sequence[Labelled]) -> None:
         picture = np.array(tile(dataset.store.pixels(at)))
         mask = dataset.store.outline(at).resized(picture.shape[:2])
         # The tint shows which side of the line is the lesion.
-        picture[mask] = picture[mask] * 0.85 + np.array(TRUTH_COLOUR) * 0.15
+        cv2.copyTo(cv2.transform(picture, _TINT), mask.view(np.uint8), picture)
         draw_outline(picture, mask, TRUTH_COLOUR)
         label = f"{dataset.role.label}:" if dataset.role.label else ""
         score = f"{fit:.2f}" if mask.any() else "empty"

@@ -182,6 +182,6 @@ def _write_audit(
     )
     say(f"Prepared {', '.join(f'{count} {split}' for split, count in counts.items())}.")
     say(
-        f"{found}; {len(empty)} masks are empty; {len(ignored)} files are not part of a pair. See "
-        "audit.json, and check in outlines.jpg that the masks were read rightly."
+        f"{found}. Empty masks: {len(empty)}. Files in no pair: {len(ignored)}. See audit.json, "
+        "and check in outlines.jpg that the masks were read rightly."
     )

@@ -1,7 +1,7 @@
 """Reading a large grey mask quickly.
 
-Most rows of a mask repeat the one above, so only the others are decoded. On ISIC-2017's
-validation masks that takes 5.1 ms, where Pillow alone takes 7.9, and reading is most of `score`.
+Most rows of a mask repeat the one above, and its margins are black, so only the rest is decoded.
+On ISIC-2017's validation masks that takes under half of Pillow's time.
 """
 
 import io
@@ -50,8 +50,22 @@ def distinct_rows(
         is_new = np.ones(height, bool)
         is_new[1:] = ~((blank & (filters == _UP))[1:] | (black[1:] & black[:-1]))
         kept = np.flatnonzero(is_new)
-        stream = deflate.zlib_compress(rows[kept].reshape(-1).data, 0)
-        shorter = Image.frombytes("L", (width, len(kept)), stream, "zip", "L")
+        shorter = _unfiltered(rows[kept])
     except (deflate.DeflateError, ValueError, SyntaxError, struct.error):
         return None  # Pillow allows surplus bytes, and explains anything worse
-    return np.asarray(shorter), np.concatenate((kept[1:], [height])) - kept
+    return shorter, np.concatenate((kept[1:], [height])) - kept
+
+
+def _unfiltered(rows: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Under any filter, zeros are black if all is black to their left. So margins need no work."""
+    levels = np.zeros((len(rows), rows.shape[1] - 1), np.uint8)
+    used = np.flatnonzero(rows[:, 1:].max(0))
+    start, stop = (int(used[0]), int(used[-1]) + 2) if len(used) else (0, 1)
+    for end in (stop, levels.shape[1]):
+        part = np.concatenate((rows[:, :1], rows[:, 1 + start : 1 + end]), axis=1)
+        stream = deflate.zlib_compress(part.reshape(-1).data, 0)
+        picture = Image.frombytes("L", (part.shape[1] - 1, len(part)), stream, "zip", "L")
+        levels[:, start:end] = np.asarray(picture)
+        if end >= levels.shape[1] or not levels[:, end - 1].any():
+            break
+    return levels
