@@ -112,3 +112,9 @@ def test_the_verdict_agrees_with_the_interval(monkeypatch, low, high, p_value, v
     found = {"against": "old", "images": 9, "jaccard": 0.8, "other_jaccard": 0.8}
     found |= {"difference": (low + high) / 2, "low": low, "high": high, "p_value": p_value}
     assert verdict in report({"new": {"images": 9, "comparisons": [found]}})[-1]
+
+
+def test_it_says_that_reviewed_outlines_flatter_their_model(monkeypatch):
+    monkeypatch.setattr("lesionseg.commands.assess.sentence", lambda name, _: name)
+    assert "flatters" in report({"new": {"images": 9, "truth_from_model": 4}})[-1]
+    assert "flatters" not in report({"new": {"images": 9}})[-1]

@@ -49,6 +49,8 @@ def assess(
                         "bundle": bundle.hash,
                         "margin": margin,
                     }
+                    if dataset.from_model:
+                        metrics[name]["truth_from_model"] = dataset.from_model
                     if scores.rows:
                         scores.save_sheets(folder / "overlays", _file_name(number, name))
             shutil.rmtree(dataset.store.folder)
@@ -132,6 +134,11 @@ def report(metrics: Mapping[str, Row]) -> list[str]:
             f"difference of {found['difference']:+.4f} (95% interval {found['low']:+.4f} to "
             f"{found['high']:+.4f}, p = {found['p_value']:.2g}). "
             f"{_verdict(name, found, len(comparisons))}."
+        )
+    if assisted := max(summary.get("truth_from_model", 0) for summary in metrics.values()):
+        lines.append(
+            f"{assisted:,} of the true masks began as a model's outline, which flatters that model "
+            "and those trained on its outlines. Masks drawn from scratch are a fairer test."
         )
     if not any(summary["images"] for summary in metrics.values()):
         lines.append("Every image has been seen, so nothing was scored. Give other photographs.")

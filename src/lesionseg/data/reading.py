@@ -36,7 +36,7 @@ class Labelled:
     stated: Stated
     skipped: list[str]  # why each file without a partner was left out
     predicted: list[str]  # our outlines that nobody has reviewed, which were left out
-    ignored: list[str]  # all the files that are part of no pair
+    ignored: list[str]  # the files that are part of no pair, other than those that `predict` wrote
     from_model: int  # how many of the outlines began as ours
     official_files: bool
 
@@ -114,6 +114,8 @@ def read_source(
     used = {
         entry.path for pair in written.pairs for entry in (pair.image, pair.mask)
     } | stated.files
+    unreviewed = set(predicted)
+    unused = (str(entry.path) for entry in theirs if entry.path not in used)
     labelled = Labelled(
         role,
         written.pairs,
@@ -123,7 +125,7 @@ def read_source(
         stated,
         pairing.unpaired,
         predicted,
-        [str(entry.path) for entry in entries if entry.path not in used],
+        [path for path in unused if path not in unreviewed],
         written.from_model,
         listed.official_files,
     )

@@ -173,15 +173,20 @@ def _write_audit(
         )
         for number, image in shown[:_MOST_ON_SHEET]
     ]
-    found = f"{len(families)} photographs appear more than once, {len(leaks)} of them across splits"
+    found = f"Photographs that appear more than once: {len(families)} ({len(leaks)} across splits)"
     save_sheet(
         folder / "audit.jpg",
         f"{found}. {len(tiles)} of {len(shown)} copies are shown.",
         tiles,
         columns=6,
     )
-    say(f"Prepared {', '.join(f'{count} {split}' for split, count in counts.items())}.")
+    order = dict.fromkeys(("train", "val", *counts))
+    folded = any("fold" in image.row for image in images)
     say(
-        f"{found}. Empty masks: {len(empty)}. Files in no pair: {len(ignored)}. See audit.json, "
-        "and check in outlines.jpg that the masks were read rightly."
+        f"Prepared {', '.join(f'{counts[split]} {split}' for split in order if counts[split])}."
+        + " The folds are dealt from train and val together." * folded
+    )
+    say(
+        f"{found}. Empty masks: {len(empty)}. Other files, not used: {len(ignored)}. "
+        "See audit.json, and check in outlines.jpg that the masks were read rightly."
     )
