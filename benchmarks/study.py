@@ -1,6 +1,6 @@
 """What a study costs before any step runs, beside `git init` with `dvc init`, at two sizes.
 
-Usage: study.py [PAIRS], which is 2,500 by default. These commands open no image, so files are empty.
+Usage: study.py [PAIRS], which is 2,500 by default. No image is opened, so the files are empty.
 """
 
 import sys

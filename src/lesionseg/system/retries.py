@@ -2,12 +2,9 @@
 
 import time
 from collections.abc import Callable
-from typing import TypeVar
 
 from lesionseg.errors import UserError
 from lesionseg.system.secrets import shown
-
-Result = TypeVar("Result")
 
 CONNECTIONS = 8
 TIMEOUT_SECONDS = 30
@@ -35,7 +32,7 @@ def for_status(status: int, address: str, code: str = "") -> Exception:
     return Refused(f"{shown(address)} answered HTTP {answer}. {_ADVICE.get(status, '')}")
 
 
-def with_retries(
+def with_retries[Result](
     attempt: Callable[[], Result], address: str, reached: Callable[[], int] = int
 ) -> Result:
     """Try until several attempts in a row have got no further than the best before them."""

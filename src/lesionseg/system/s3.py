@@ -18,7 +18,6 @@ from lesionseg.system.retries import (
     TIMEOUT_SECONDS,
     Interrupted,
     Refused,
-    Result,
     for_status,
     with_retries,
 )
@@ -53,7 +52,9 @@ class Bucket:
                 "s3", endpoint_url=mirror or None, config=config
             )
 
-    def ask(self, request: Callable[..., Result], *arguments: object, **named: object) -> Result:
+    def ask[Result](
+        self, request: Callable[..., Result], *arguments: object, **named: object
+    ) -> Result:
         """Make a request of `client`, with retries and plain errors."""
         attempt = self.plain_errors()(partial(request, *arguments, **named))
         return with_retries(attempt, self.address)
@@ -87,7 +88,7 @@ class Bucket:
             raise UserError(f"{self.address}: {error}. Check your AWS settings.") from None
 
 
-def read(address: str, reader: Callable[[Bucket], Result]) -> Result:
+def read[Result](address: str, reader: Callable[[Bucket], Result]) -> Result:
     """The bucket may be public, so only a refusal has us ask the cloud for this machine's role."""
     try:
         return reader(Bucket(address, ask_for_role=False))

@@ -17,9 +17,7 @@ from lesionseg.papers.plan import DATASETS, FOLDER, TEMPLATE, TRAINED_ON, Plan, 
 def _defaults(study: Path | None) -> Values:
     """The form that says what the study's own pipelines/papers does, if it has that folder."""
     shipped = read_files(TEMPLATE)
-    files = shipped
-    if study and (study / FOLDER).is_dir():
-        files = dict(Plan.of_study(study).files)
+    files = Plan.of_study(study).files if study and (study / FOLDER).is_dir() else shipped
     given, rows = files["params"], files["experiments"]
     datasets = {name: (given.get("datasets") or {}).get(name) or {} for name in DATASETS}
     form = {name: dataset.get("source") or "" for name, dataset in datasets.items()}
