@@ -1,7 +1,9 @@
+import errno
 import itertools
 import os
 import shutil
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -100,6 +102,22 @@ def test_ctrl_c_or_a_kill_at_any_move_loses_nothing_and_mixes_nothing(tmp_path, 
         fail(killed / "out")
         assert files_below(killed / "out") == result
     assert moment > 10
+
+
+def test_the_folder_may_be_a_mount_point(tmp_path, monkeypatch):
+    out, rename = tmp_path / "out", os.rename
+
+    def within_one_disk(source, target):
+        if Path(source).is_relative_to(out) != Path(target).is_relative_to(out):
+            raise OSError(errno.EXDEV, "Invalid cross-device link")
+        rename(source, target)
+
+    out.mkdir()
+    for name in ("rename", "replace"):
+        monkeypatch.setattr(os, name, within_one_disk)
+    for files in (OLD, NEW):
+        step(out, files)
+        assert files_below(out) == files
 
 
 def test_two_runs_cannot_write_one_folder(tmp_path):

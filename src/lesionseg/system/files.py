@@ -78,10 +78,10 @@ def _merge(source: Path, target: Path) -> None:
             _merge(entry, target / entry.name)
         source.rmdir()
     elif source.is_file() and target.is_file() and filecmp.cmp(source, target, shallow=False):
-        source.replace(target)
+        shutil.move(source, target)
     else:
         set_aside(target)
-        source.rename(target)
+        shutil.move(source, target)  # which also works where the output folder is a mount point
 
 
 def set_aside(path: Path) -> None:
