@@ -201,6 +201,11 @@ def test_what_pods_could_not_use_is_refused_before_it_is_sent(submit, arguments,
         submit(*arguments)
 
 
+def test_a_path_that_the_local_runner_would_rewrite_is_refused(tmp_path):
+    with pytest.raises(UserError, match="rewrites the word"):
+        lesionseg(tmp_path, "kubeflow", "run", "one-model", "state=python3-projects")
+
+
 def test_a_step_reports_a_mistake_without_a_traceback(tmp_path, capsys):
     with pytest.raises(UserError, match="cause is above"):
         lesionseg(tmp_path, "kubeflow", "run", "one-model", "recipe=quik")

@@ -117,6 +117,11 @@ def run(pipeline: Any, form: list[str], params: Path | None, image: str | None, 
     for holder, key, path in _local_paths(fields, params):
         holder[key] = str(path)
         folders.add(path if path.is_dir() else path.parent)
+    if not image and "python3" in str([fields, out.resolve()]):
+        raise UserError(
+            "Kubeflow's local runner rewrites the word 'python3' in every path and field, and one "
+            "of this run's holds it. Rename that folder or value, or give --image."
+        )
     runner = _containers(folders) if image else local.SubprocessRunner(use_venv=False)
     local.init(runner, pipeline_root=str(out.resolve()))
     warnings.filterwarnings("ignore", ".*non-Python base image")  # a process uses no image
@@ -124,6 +129,7 @@ def run(pipeline: Any, form: list[str], params: Path | None, image: str | None, 
         pipeline(**{key: one_line(v) if isinstance(v, dict) else v for key, v in fields.items()})
     except (RuntimeError, ValueError) as error:  # the second follows a killed container
         raise UserError(f"{error} The cause is above.") from None
+    print(f"Each step's outputs are in the newest folder of {out}.")
 
 
 def _defaults(pipeline: Any) -> Values:
