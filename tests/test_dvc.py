@@ -38,6 +38,7 @@ FOLDERS = (
     *("photos", "splits", "data/prepared", "data/prepared/train", "data/prepared/tests/test"),
     *("outputs", "outputs/train", "outputs/evaluate", "outputs/evaluate/overlays"),
     *("outputs/export", "outputs/export/deep/down", "outputs/register"),
+    *("networks", "pipelines"),
 )
 
 

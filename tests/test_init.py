@@ -96,8 +96,24 @@ def test_git_takes_a_studys_code_and_python_version_and_no_other_file(tmp_path):
     lesionseg(tmp_path, "init", ".")
     wanted = {".python-version", "net.py", "networks/mine.py"}
     private = {"photos/a.jpg", "a.csv", "data/a.jpg", "networks/__pycache__/mine.pyc"}
+    wanted |= {"pipelines/cluster.yaml", "pipelines/papers/dvc.lock"}
+    private |= {"networks/a.jpg", "pipelines/a.csv", "pipelines/papers/clinic.path"}
     write_files(tmp_path, dict.fromkeys(wanted | private, b"text"))
     assert set(git(tmp_path, "ls-files", "--others", "--exclude-standard").split()) == wanted
+
+
+def test_dvcs_stash_keeps_ignored_files_that_lie_beside_new_ones(tmp_path):
+    """`dvc exp apply` starts with it."""
+    from dvc.scm import Git
+
+    lesionseg(tmp_path, "init", ".")
+    lesionseg(tmp_path, "papers", "init")
+    mine = [f"{folder}/a.jpg" for folder in ("networks", "pipelines", "pipelines/papers")]
+    write_files(tmp_path, dict.fromkeys([*mine, "networks/a.py", "pipelines/a.yaml"], b"text"))
+    with Git(str(tmp_path)) as scm:
+        scm.stash.push(include_untracked=True)
+    assert not (tmp_path / "networks/a.py").exists()
+    assert all((tmp_path / name).exists() for name in mine)
 
 
 def test_this_checkout_has_a_studys_files_and_the_template_has_no_links():

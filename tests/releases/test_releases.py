@@ -98,6 +98,15 @@ def test_an_untouched_study_becomes_a_new_one_with_its_own_settings(study):
     assert files_below(study) == upgraded
 
 
+def test_photographs_that_git_already_holds_are_pointed_out(study, capsys):
+    git(study, "add", "--force", "data/photos/images/0.jpg", "data/photos/masks/0.png")
+    lesionseg(study, "upgrade")
+    assert "git holds 2 images" in capsys.readouterr().err
+    git(study, "rm", "-r", "--cached", "data/photos")
+    lesionseg(study, "upgrade")
+    assert "git holds" not in capsys.readouterr().err
+
+
 def test_the_users_edits_survive(study):
     edit(study / "dvc.yaml", "plots:\n", OWN_STAGE)
     edit(study / "dvc.yaml", "cmd: lesionseg train", "cmd: nice lesionseg train")

@@ -23,7 +23,8 @@ _COPIED = {
 }
 _FOR_GIT = (
     *(".dvc/", ".dvcignore", ".gitattributes", ".gitignore", "*.dvc", "dvc.lock", "dvc.yaml"),
-    *("params.yaml", "README.md", ".python-version", "*.py", "networks/", "pipelines/"),
+    *("params.yaml", "README.md", ".python-version", "*.py", "networks/*.py"),
+    *("pipelines/*.yaml", "pipelines/papers/*.yaml", "pipelines/papers/dvc.lock"),
     *("data/README.md", "splits/seed-*.json", dvc_stages.FINGERPRINTS.as_posix()),
     *dvc_stages.HASHES.values(),
 )
@@ -63,7 +64,8 @@ def _anchors() -> list[str]:
 
     It saves the new files first, but not the ignored ones. So each such folder gets a tracked file.
     """
-    folders = {PurePosixPath(path).parent for path in ("splits/*", *outputs("for_git"))}
+    files = ("networks/*", "pipelines/*", "splits/*", *outputs("for_git"))
+    folders = {PurePosixPath(path).parent for path in files}
     return [f"{folder}/.gitkeep" for folder in sorted(folders)]
 
 
@@ -74,8 +76,13 @@ def restore_anchors(root: Path) -> None:
         for name in missing:
             (root / name).parent.mkdir(parents=True, exist_ok=True)
             (root / name).touch()
-        with suppress(UserError):  # a folder that git ignores altogether needs none
-            git(root, "add", *missing)
+        track(root, *missing)
+
+
+def track(root: Path, *names: str) -> None:
+    """Keep `dvc exp apply` from deleting these files' folders. See `_anchors`."""
+    with suppress(UserError):  # a folder that git ignores altogether is safe as it is
+        git(root, "add", *names)
 
 
 def rescue_foreign_files(root: Path) -> None:
@@ -102,9 +109,11 @@ def _gitignore() -> str:
     ]
     for path in (*_FOR_GIT, *outputs("for_git"), *_anchors()):
         for folder in reversed(PurePosixPath(path).parents[:-1]):
-            lines += [f"!/{folder}/", f"/{folder}/*"]
+            # DVC takes `folder/*` to ignore the folder itself, and then finds no dvc.yaml in it.
+            anything = "?*" if folder.is_relative_to("pipelines") else "*"
+            lines += [f"!/{folder}/", f"/{folder}/{anything}"]
         lines.append(f"!/{path}")
-    lines.append("__pycache__/")  # compiled files hold local paths
+    lines.append("__pycache__/")  # in any folder that the user lets in, since they hold local paths
     return "".join(f"{line}\n" for line in dict.fromkeys(lines))
 
 

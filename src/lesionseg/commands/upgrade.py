@@ -2,7 +2,7 @@
 
 import hashlib
 import shutil
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from ruamel.yaml.comments import CommentedMap
@@ -17,6 +17,7 @@ from lesionseg.commands.study_files import (
     yaml_text,
 )
 from lesionseg.config import read_yaml
+from lesionseg.data import names
 from lesionseg.data.memory import remove_names
 from lesionseg.errors import UserError
 from lesionseg.steps import dvc_stages
@@ -74,11 +75,25 @@ def upgrade(root: Path) -> None:
         _upgrade_papers(root)
         _upgrade_pipeline(root, current["dvc.yaml"])
         changed.append("dvc.yaml")
+    _point_out_tracked_images(root)
     if not changed:
         say(f"This study is up to date with lesionseg {__version__}.")
         return
     git(root, "add", "--force", *(name for name in changed if name in current))
     say(f"Updated {', '.join(changed)}. Look at `git diff HEAD`, commit, and run `dvc repro`.")
+
+
+def _point_out_tracked_images(root: Path) -> None:
+    """They are left tracked, since a commit without them deletes them from every other clone."""
+    listed = git(root, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
+    files = map(PurePosixPath, filter(None, listed.split("\0")))
+    images = [file for file in files if names.is_image(file) or names.is_archive(file)]
+    if images:
+        say(
+            f"git holds {len(images)} images or archives, such as {images[0]}, and `git push` "
+            f"shares them. `git rm -r --cached PATH` keeps them on this disk and out of new "
+            "commits. They stay in the history, so mind where you push it."
+        )
 
 
 def _text(path: Path) -> str:

@@ -8,12 +8,13 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
+from lesionseg.commands.study_files import track
 from lesionseg.config import read_yaml
 from lesionseg.errors import UserError
 from lesionseg.papers import paths, stages
 from lesionseg.papers.plan import FILES, FOLDER, NETWORK_DATA, TEMPLATE, Plan
 from lesionseg.papers.stages import Stage
-from lesionseg.system.files import staged_file
+from lesionseg.system.files import staged_file, unused_name
 from lesionseg.system.terminal import say
 
 PIPELINE = FOLDER / "dvc.yaml"
@@ -40,9 +41,10 @@ def init(root: Path) -> None:
     writer.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
     writer.dump(pipeline(Plan.of_study(root)), text)
     if path.exists() and not path.read_bytes().startswith(_MARK.encode()):
-        say(f"The earlier {PIPELINE} is kept as {path.rename(f'{path}.old').name}.")
+        say(f"The earlier {PIPELINE} is kept as {path.rename(unused_name(path)).name}.")
     with staged_file(path) as partial:
         partial.write_text(_HEADER + text.getvalue(), encoding="utf-8")
+    track(root, PIPELINE.as_posix())
     say(f"The papers' settings are in {FOLDER}. `lesionseg papers plan` lists what they train.")
 
 
