@@ -258,6 +258,14 @@ def test_a_forgotten_budget_loses_no_model_and_no_page(rerun):
         papers(rerun, "publish", "mine.md", "--budget", "cpu")
 
 
+def test_a_shorter_budget_replaces_no_model_that_was_trained_in_full(study, machine):
+    for budget in ("cpu", "paper"):
+        papers(study, "run", "res-cdd-table-4", "--budget", budget)
+    with pytest.raises(UserError, match="trained at full length"):
+        papers(study, "run", "res-cdd-table-4", "--budget", "cpu")
+    assert len(machine.trainings) == 2
+
+
 def test_a_failed_row_stops_only_itself_and_ph2_may_be_absent(study, machine, monkeypatch):
     train = paper_stand_ins.pipeline.train
 
@@ -312,6 +320,9 @@ def test_the_plan_lists_the_rows_and_times_them(study, capsys):
     listing = capsys.readouterr().out
     assert re.search(r"small +networks/small.py +ham10000 +\d{4} .* [\d.]+ (s|min)", listing)
     assert "1 of 1 rows" in listing and not (study / "data").exists()
+    assert "generated" not in listing
+    papers(study, "plan", "ham", "--no-measure")
+    assert "uses generated images" in capsys.readouterr().out
 
 
 def test_the_docs_smp_and_timm_networks_can_be_rows(study):
@@ -382,7 +393,7 @@ def test_an_earlier_releases_pipeline_says_how_to_renew_it(study):
         papers(study, "fingerprint")
     papers(study, "init")
     papers(study, "fingerprint")
-    assert (study / f"{PIPELINE}.old").read_text() == old
+    assert (study / FOLDER / "dvc.kept-1.yaml").read_text() == old
     assert read_yaml(study / FOLDER / "params.yaml")["seeds"] == 3
 
 
@@ -453,6 +464,8 @@ def test_a_table_on_private_data_under_dvc_loses_nothing_and_leaks_nothing(tmp_p
     client = MlflowClient(f"sqlite:///{study}/.lesionseg/mlflow.db")
     small, slow = table(study, "mine")
     assert float(slow["Difference"]) == pytest.approx(float(slow["JC"]) - float(small["JC"]))
+    assert small["Caption"].startswith("Data: clinic. Recipe: paper, for 1 epoch at 64")
+    assert "published" not in small["Caption"]
     for key, row in (("small", small), ("slow", slow)):
         run = client.get_run(row["MLflow run"])
         assert run.info.run_name.startswith(f"{key} on clinic: {row['Network']}")

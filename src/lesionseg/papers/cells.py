@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable
 from statistics import fmean, stdev
 
+from lesionseg.data.datasets.custom import CUSTOM
 from lesionseg.evaluation.statistics import Difference, summarise
 from lesionseg.papers.layouts import OPTIONS_OF_LABEL
 from lesionseg.papers.plan import Experiment, Plan
@@ -149,12 +150,41 @@ def setting_cells(experiment: Experiment) -> Row:
     }
 
 
-def data_sentence(plan: Plan, experiments: list[Experiment], result: Result | None) -> str:
-    """The data that these rows were scored on, of which `result` is one's, and the budget."""
-    budget = budget_sentence(plan, experiments)
-    if not plan.data(experiments[0].dataset):
-        return f"{plan.how_to_get(experiments[0].dataset)} {budget}"
-    return f"Data: {result.data}. {budget}" if result and not plan.budget.generated else budget
+def data_sentence(
+    plan: Plan, experiments: list[Experiment], result: Result | None, is_own: bool = False
+) -> str:
+    """The data that these rows were scored on, of which `result` is one's, and the budget.
+
+    A table that `is_own` repeats no paper's, so it says how it was trained, not what it lacks.
+    """
+    budget = (_training_sentence if is_own else budget_sentence)(plan, experiments)
+    dataset = experiments[0].dataset
+    if not plan.data(dataset):
+        return f"{plan.how_to_get(dataset)} {budget}"
+    if not result or plan.budget.generated:
+        return budget
+    return f"Data: {result.data.replace(CUSTOM.title, dataset, 1)}. {budget}"
+
+
+def _training_sentence(plan: Plan, experiments: list[Experiment]) -> str:
+    titles: dict[str, list[str]] = {}
+    for row in experiments:
+        titles.setdefault(_recipe_text(row), []).append(row.title)
+    if len(titles) == 1:
+        sentence = f"Recipe: {next(iter(titles))}."
+    else:
+        sentence = " ".join(f"Recipe of {', '.join(of)}: {text}." for text, of in titles.items())
+    seeds = plan.settings.seeds
+    sentence += f" Each row has {seeds} seed{'s' * (seeds > 1)}.{_weights_sentence(experiments)}"
+    return f"{sentence} {GENERATED}" if plan.budget.generated else sentence
+
+
+def _recipe_text(row: Experiment) -> str:
+    train, is_tuned = row.params.train, row.params.evaluate.threshold == "auto"
+    return (
+        f"{train.recipe}, for {train.epochs} epoch{'s' * (train.epochs > 1)} at "
+        f"{size_text(train.size)}{', with a threshold chosen on validation images' * is_tuned}"
+    )
 
 
 def budget_sentence(plan: Plan, experiments: list[Experiment]) -> str:
@@ -176,11 +206,9 @@ def budget_sentence(plan: Plan, experiments: list[Experiment]) -> str:
         )
     sentence += _weights_sentence(experiments)
     for row in {e.title: e for e in experiments if _has_own_recipe(e)}.values():
-        train, is_tuned = row.params.train, row.params.evaluate.threshold == "auto"
         sentence += (
             f" {row.title}{' is not in the paper, and' * (row.group == 'ours')} has its own "
-            f"recipe: {train.recipe}, for {train.epochs} epoch{'s' * (train.epochs > 1)} at "
-            f"{size_text(train.size)}{', with a threshold chosen on validation images' * is_tuned}."
+            f"recipe: {_recipe_text(row)}."
         )
     return f"{sentence} {GENERATED}" if plan.budget.generated else sentence
 

@@ -57,6 +57,8 @@ def estimate(plan: Plan, folders: Folders, tables: Sequence[str], measure: bool)
         f"\n{len(due)} of {len(rows)} rows are still to train, at the {plan.settings.budget} "
         f"budget with {seeds} seed{'s' * (seeds > 1)}."
     )
+    if plan.budget.generated:
+        console.print("That budget uses generated images. For real ones, add --budget cpu.")
     if step_seconds:
         console.print(
             f"One after another, their steps take about {duration(total)} with "

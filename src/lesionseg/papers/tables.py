@@ -100,7 +100,7 @@ def _scores(plan: Plan, folders: Folders, layout: Layout) -> tuple[Rows, str]:
         if found := threshold_result(plan, folders, layout.dataset):
             results[THRESHOLD] = found
 
-    caption = cells.data_sentence(plan, experiments, next(iter(results.values()), None))
+    caption = _data_sentence(plan, layout, results)
     comparisons = _compare(results, layout.reference)
     for key, row in rows.items():
         if result := results.get(key):
@@ -121,6 +121,11 @@ def _scores(plan: Plan, folders: Folders, layout: Layout) -> tuple[Rows, str]:
             "a training seed."
         )
     return rows, caption
+
+
+def _data_sentence(plan: Plan, layout: Layout, results: dict[str, Result]) -> str:
+    first = next(iter(results.values()), None)
+    return cells.data_sentence(plan, plan.rows(layout), first, is_own=not layout.groups)
 
 
 def _compare(results: dict[str, Result], reference: str) -> Rows:
@@ -153,14 +158,16 @@ def _costs(plan: Plan, folders: Folders, layout: Layout) -> tuple[Rows, str]:
     cells.mark_best(rows.values(), cells.COSTS, min)
     notes = [
         "Sizes and latencies are for one image at the published input size, whatever the budget. "
-        "The papers call multiply-accumulates FLOPs.",
+        "The papers call multiply-accumulates FLOPs."
+        if layout.groups
+        else "Sizes and latencies are for one image, at the size given under each count.",
         timed_on and f"Latencies are in PyTorch, one network at a time, with {timed_on}.",
         trained_on and f"Training used {trained_on}.",
         "Trainings shared that machine, so their times are longer and less even than they would "
         "be alone." * ("shared" in trained_on),
         "A time that was measured elsewhere is left out."
         * any(cell.text == cells.ELSEWHERE for row in rows.values() for cell in row.values()),
-        cells.data_sentence(plan, experiments, next(iter(results.values()), None)),
+        _data_sentence(plan, layout, results),
     ]
     return rows, " ".join(filter(None, notes))
 
