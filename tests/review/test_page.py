@@ -161,3 +161,32 @@ def test_a_mask_changed_elsewhere_is_not_overwritten_unseen(page, masks):
     page.press(Keys.ENTER)
     after = saved(masks, 0)
     assert (after >= before).all() and after[:10, :10].all() and after.sum() > 1.1 * before.sum()
+
+
+def test_a_double_click_decides_on_one_photograph(page):
+    for id, tally in [("accept", "1 of 3 reviewed"), ("empty", "2 of 3 reviewed")]:
+        page.click(id)
+        second = "arguments[0].dispatchEvent(new MouseEvent('click', {detail: 2}))"
+        page.driver.execute_script(second, page.driver.find_element("id", id))
+        page.settle()
+        assert page.text("tally") == tally
+
+
+def test_strokes_outlast_predicting_again(page, masks):
+    page.press("b")
+    page.drag((0.2, 0.9), (0.8, 0.9))
+    Model("starter").predict_files(masks.parent / "photos", masks, margin=-1)
+    page.press(Keys.ENTER)
+    page.wait(lambda: page.text("status") == "Changed, not saved")
+    assert "changed elsewhere" in page.text("message") and not covers(saved(masks, 0), (0.5, 0.9))
+    page.press(Keys.ENTER, Keys.ENTER)
+    assert covers(saved(masks, 0), (0.5, 0.9)) and page.text("left") == "1 left"
+
+
+def test_changes_that_were_not_accepted_are_pointed_out(page):
+    page.press(Keys.UP, "r")
+    assert page.text("status") != "Changed, not saved"
+    page.press(Keys.ENTER, Keys.LEFT, Keys.UP, Keys.RIGHT, Keys.ENTER, Keys.ENTER)
+    assert "not saved" in page.text("cardText")
+    marked = page.driver.find_elements("css selector", "li[data-state^=Changed]")
+    assert [row.text for row in marked] == ["turned.jpg"]

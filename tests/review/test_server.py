@@ -17,7 +17,7 @@ from lesionseg.review.session import Session
 from tests.predict.support import released_png, visible
 from tests.review.browser import reviewing
 from tests.review.support import NAMES, row, saved
-from tests.support import lesionseg, read_json
+from tests.support import generated, lesionseg, read_json
 
 
 def first_item(address):
@@ -129,3 +129,15 @@ def test_a_folder_without_predictions_or_a_busy_port_is_explained(masks):
         with pytest.raises(UserError, match="holds no predictions"):
             lesionseg(masks.parent, "review", folder)
     assert not (masks.parent / "absent").exists()
+
+
+def test_each_format_is_shown_under_its_own_name(tmp_path):
+    names = [f"a.{suffix}" for suffix in ("avif", "bmp", "gif", "jp2", "jpg", "png", "tif", "webp")]
+    for name in names:
+        generated(0)[0].resize((80, 60)).save(tmp_path / name)
+    Model("starter").predict_files([tmp_path / name for name in names], tmp_path / "masks")
+    session = Session(tmp_path / "masks")
+    items = session.queue().items
+    assert sorted(item.name for item in items) == names
+    assert all(session.picture(item.id, False).startswith(b"\xff\xd8") for item in items)
+    session.close()

@@ -83,8 +83,8 @@ class Session:
         released.adopt_table(folder)
         if not stems(path):
             raise UserError(
-                f"{path} holds no predictions to review. Run `lesionseg predict MODEL PHOTOGRAPHS "
-                f"--out {path}` first. If you copy such a folder, copy its hidden files too."
+                f"{path} holds no predictions to review. Give the folder that was the --out of "
+                "`lesionseg predict`. If you copy such a folder, copy its hidden files too."
             )
 
     def close(self) -> None:
@@ -131,6 +131,7 @@ class Session:
             path, content = entry.find_photograph(self._folder.path)
             side = _SHARP_SIDE if sharp else _SIDE
             picture, _ = read_photograph(content, str(path), (side, side))
+            picture = picture.copy()  # a decoder's own picture may still need its `info`
             picture.info.clear()
             return encode(picture, "JPEG", quality=93, subsampling=0)
 
@@ -140,10 +141,7 @@ class Session:
         with folder.lock():
             stem, entry = self._current(id)
             if entry.mask != decision.version:
-                raise UserError(
-                    f"{stem} was changed elsewhere after you opened it, so this was not saved. "
-                    "Here it is as it now stands."
-                )
+                raise UserError(f"{stem} was changed elsewhere after you opened it. Look again.")
             mask = folder.mask(stem).read_bytes()
             if decision.action == "undo":
                 self._take_back(id, stem, entry)
@@ -229,9 +227,10 @@ class Session:
             return Start.of(read_outline(mask, str(self._folder.mask(stem))), entry.size)
 
     def _item(self, id: int, entry: Entry) -> Item:
+        suffix = os.path.splitext(entry.places[1])[1]
         return Item(
             id=id,
-            name=self._stems[id] + os.path.splitext(entry.places[1])[1],
+            name=self._stems[id].removesuffix(suffix) + suffix,
             status=entry.status,
             empty=entry.area == 0,
             skipped=entry.skipped,

@@ -16,14 +16,32 @@ const rows = new Map();
 let queue, messageTimer;
 let shown = {}; // { item, picture, detail, outline }. It has only its item while it loads.
 
+const CHANGED = "Changed, not saved";
+
 function stateOf(item) {
+  if (queue.drafts.has(item)) return CHANGED;
   if (isOpen(item)) return item.skipped ? "Skipped" : item.unsure ? "Unsure" : "To review";
   return item.empty ? "No lesion" : item.status === "accepted" ? "Accepted" : "Corrected";
 }
 
+const tagged = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
+
+/** Messages put commands between backticks. */
+function write(id, text) {
+  $(id).replaceChildren(...text.split(/`(lesionseg [^`]*)`/).map((part, at) => (at % 2 ? tagged("code", part) : part)));
+}
+
+/** Its folders are cut short before the file's own name is. */
+function writeName(element, name) {
+  const cut = Math.max(0, name.lastIndexOf("/"));
+  element.title = name;
+  element.replaceChildren(tagged("span", name.slice(0, cut)), tagged("span", name.slice(cut)));
+}
+
 /** An error stays until the next decision, or a click on it. */
 function say(text, isError = false) {
-  Object.assign($("message"), { textContent: text, hidden: !text, className: isError ? "error" : "" });
+  Object.assign($("message"), { hidden: !text, className: isError ? "error" : "" });
+  write("message", text);
   clearTimeout(messageTimer);
   if (text && !isError) messageTimer = setTimeout(() => say(""), MESSAGE_MS);
 }
@@ -32,12 +50,13 @@ function showCard(title, text) {
   viewer.show(null, null);
   $("card").hidden = false;
   $("cardTitle").textContent = title;
-  $("cardText").textContent = text;
+  write("cardText", text);
 }
 
 async function open(item) {
   queue.putAside(shown);
   rows.get(shown.item)?.removeAttribute("aria-current");
+  mark(shown.item);
   const opening = (shown = { item });
   viewer.outline = null; // gestures must not reach the last photograph
   update();
@@ -118,9 +137,13 @@ function set(changes) {
   viewer.redraw();
 }
 
+function mark(item) {
+  if (item) rows.get(item).dataset.state = stateOf(item);
+}
+
 /** The count of what is left, after a change to `item`. */
 function count(item) {
-  if (item) rows.get(item).dataset.state = stateOf(item);
+  mark(item);
   const left = queue.items.filter(isOpen), skipped = left.filter((other) => other.skipped).length;
   const total = queue.items.length, done = total - left.length;
   $("left").textContent = `${left.length.toLocaleString("en")} left`;
@@ -130,7 +153,9 @@ function count(item) {
   if (!shown.item && !queue.saving.size) {
     showCard(
       skipped ? `Only the ${skipped} that you skipped ${skipped > 1 ? "are" : "is"} left` : "All reviewed",
-      "Every decision is saved. You can close this tab, and stop the command with Ctrl-C.",
+      queue.drafts.size
+        ? "Some changes are not saved, because you have not accepted them. The list marks them with ✎."
+        : "Every decision is saved. You can close this tab, and press Ctrl-C in the terminal for the next step.",
     );
   }
   update();
@@ -139,9 +164,8 @@ function count(item) {
 function update() {
   if (!queue) return;
   const { item, detail, outline } = shown;
-  $("name").textContent = item?.name ?? "";
-  $("status").textContent = item ? (outline?.canUndo ? "Changed, not saved" : stateOf(item)) : "";
-  $("status").dataset.state = outline?.canUndo ? "Unsure" : $("status").textContent;
+  writeName($("name"), item?.name ?? "");
+  $("status").textContent = $("status").dataset.state = item ? (outline?.isChanged ? CHANGED : stateOf(item)) : "";
   $("facts").textContent = outline ? describe(detail, outline.draw().share) : "";
   $("saving").textContent = queue.saving.size ? "Saving…" : ($("saving").dataset.last ?? "");
   $("hint").textContent = outline ? HINTS[viewer.tool] : "";
@@ -194,7 +218,9 @@ const ACTIONS = {
   help: [() => $("keys").showModal(), "?"],
   close: [() => $("keys").close()],
 };
-const NEVER_REPEATED = ["accept", "empty", "skip", "revisit", "undo", "hide"];
+// A double click or a held key must not decide on the next photograph, unseen.
+const DECISIONS = ["accept", "empty", "skip"];
+const NEVER_REPEATED = [...DECISIONS, "revisit", "undo", "hide"];
 
 function isAvailable(name) {
   const { outline } = shown;
@@ -221,7 +247,9 @@ function onKey(event) {
 
 function listen() {
   for (const [name, [run]] of Object.entries(ACTIONS)) {
-    $(name)?.addEventListener("click", () => isAvailable(name) && run());
+    $(name)?.addEventListener("click", (event) => {
+      if (isAvailable(name) && !(event.detail > 1 && DECISIONS.includes(name))) run();
+    });
     $(name)?.addEventListener("mousedown", (event) => event.preventDefault()); // Enter still accepts
   }
   $("margin").addEventListener("input", () => shown.outline && viewer.setMargin($("margin").valueAsNumber));
@@ -231,14 +259,14 @@ function listen() {
   addEventListener("keyup", (event) => event.key === " " && set({ panning: false }));
   addEventListener("blur", () => set({ panning: false }));
   addEventListener("beforeunload", (event) => {
-    if (queue.hasUnsaved || shown.outline?.canUndo) event.preventDefault();
+    if (queue.hasUnsaved || shown.outline?.isChanged) event.preventDefault();
   });
 }
 
 function listItems() {
   for (const item of queue.items) {
     const row = document.createElement("li");
-    row.appendChild(document.createElement("span")).textContent = row.title = item.name;
+    writeName(row.appendChild(document.createElement("p")), item.name);
     Object.assign(row.dataset, { state: stateOf(item), confidence: item.confidence.toFixed(2) });
     row.addEventListener("click", () => open(item));
     rows.set(item, row);

@@ -6,7 +6,7 @@ const HALF = 127.5;
 const REACH = 0.08; // of the longer side: how far around a removed region stays clear
 
 export class Outline {
-  #detail; #field; #painted; #erased; #past = []; #future = [];
+  #detail; #field; #painted; #erased; #hasStrokes; #past = []; #future = [];
   shape = null; // what `draw` last worked out
 
   constructor(detail) {
@@ -22,9 +22,10 @@ export class Outline {
     return { start, margin, painted: toRuns(this.#painted), erased: toRuns(this.#erased) };
   }
 
+  get isChanged() { return this.#hasStrokes || this.margin !== 0 || this.start !== this.opened.start; }
   get canUndo() { return this.#past.length > 0; }
   get canRedo() { return this.#future.length > 0; }
-  get canReset() { return Boolean(this.#detail.model) && (this.canUndo || this.start !== "model"); }
+  get canReset() { return Boolean(this.#detail.model) && (this.isChanged || this.start !== "model"); }
 
   /** Call this before each gesture. */
   remember() {
@@ -38,6 +39,13 @@ export class Outline {
   reset() {
     this.remember();
     this.#restore({ ...this.opened, start: "model" });
+  }
+
+  /** Take over the strokes on an earlier outline of this photograph. Its margin would not fit. */
+  takeStrokes(earlier) {
+    if (!earlier.#hasStrokes) return;
+    this.remember();
+    this.#restore({ ...earlier.edit, start: this.start, margin: 0 });
   }
 
   setMargin(margin) {
@@ -138,6 +146,7 @@ export class Outline {
     const other = paints ? this.#erased : this.#painted;
     mine[cell] = Math.max(mine[cell], level);
     other[cell] = Math.min(other[cell], 255 - level);
+    this.#hasStrokes = true;
   }
 
   /** Pass labels from `cells` to the unlabelled ones around them. Gives how many have one. */
@@ -172,6 +181,7 @@ export class Outline {
     this.start = start;
     this.#painted = fromRuns(painted, this.#field.length);
     this.#erased = fromRuns(erased, this.#field.length);
+    this.#hasStrokes = painted.length + erased.length > 0;
     this.setMargin(margin);
   }
 }

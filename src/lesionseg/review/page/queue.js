@@ -20,7 +20,7 @@ export const isOpen = (item) => item.status === "predicted";
 
 export class Queue {
   saving = new Map(); // item -> its decision's promise
-  #drafts = new Map(); // item -> { detail, outline }, with changes that are not accepted yet
+  drafts = new Map(); // item -> { detail, outline }, with changes that are not accepted yet
   #loaded = new Map();
   #decided = [];
 
@@ -29,7 +29,7 @@ export class Queue {
   }
 
   get canUndo() { return this.#decided.length > 0; }
-  get hasUnsaved() { return this.saving.size > 0 || this.#drafts.size > 0; }
+  get hasUnsaved() { return this.saving.size > 0 || this.drafts.size > 0; }
 
   /** Those that await a decision, from the one after `item` onwards. */
   after(item) {
@@ -49,16 +49,17 @@ export class Queue {
     (async () => {
       for (const other of wanted) if (this.#loaded.has(item)) await this.#fetch(other).catch(() => {});
     })();
-    const draft = this.#drafts.get(item);
+    const draft = this.drafts.get(item);
     const fits = draft?.detail.item.version === detail.item.version;
-    this.#drafts.delete(item);
+    if (draft && !fits) outline.takeStrokes(draft.outline);
+    this.drafts.delete(item);
     Object.assign(item, detail.item);
     return { item, picture, detail, outline: fits ? draft.outline : outline };
   }
 
   /** Keep changes for when the person comes back to this photograph. */
   putAside({ item, detail, outline }) {
-    if (outline?.canUndo) this.#drafts.set(item, { detail, outline });
+    if (outline?.isChanged) this.drafts.set(item, { detail, outline });
   }
 
   /** The page moves on without waiting. If saving fails, the changes come back as a draft. */
@@ -70,6 +71,7 @@ export class Queue {
       await this.#send(item, { action, ...(action === "accept" && outline.edit) });
     } catch (error) {
       this.#decided = this.#decided.filter((other) => other !== decision);
+      this.#loaded.clear(); // what changed this mask may have changed those fetched ahead
       this.putAside(decision);
       throw error;
     }
