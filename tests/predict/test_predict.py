@@ -50,6 +50,13 @@ def test_bad_files_are_listed_and_the_rest_are_written(tmp_path):
         assert mask.size == generated(number)[0].size
 
 
+def test_a_raw_file_is_listed_unless_it_has_a_jpeg(model, tmp_path):
+    write_pair(tmp_path / "in", 0, "a.jpg", ".mask.png")
+    write_files(tmp_path / "in", {"a.CR2": b"II", "b.CR2": b"II", "notes.txt": b"none"})
+    batch = model.predict_files(tmp_path / "in", tmp_path / "out")
+    assert batch.written == len(batch.problems) == 1 and "b.CR2" in batch.problems[0]
+
+
 def test_the_csv_and_overlays_describe_the_masks(model, tmp_path):
     write_pairs(tmp_path, 3, "={}.jpg", ".masks/{}.png")
     for _ in range(2):  # the second run finds its own outputs among the inputs
@@ -74,7 +81,9 @@ def test_a_margin_above_zero_draws_wider_in_the_command_and_the_api(model, tmp_p
     assert np.array_equal(mask_at(tmp_path / "out/a_segmentation.png"), tight)
 
 
-@pytest.mark.parametrize("option", [{"margin": np.nan}, {"mm_per_pixel": 0}, {"mm_per_pixel": -1}])
+@pytest.mark.parametrize(
+    "option", [{"margin": np.nan}, *({"mm_per_pixel": n} for n in (0, -1, 80))]
+)
 def test_a_senseless_number_is_refused(model, tmp_path, option):
     with pytest.raises(UserError, match="Give a number"):
         model.predict_files(tmp_path, tmp_path / "out", **option)

@@ -19,9 +19,10 @@ app = typer.Typer()
 @app.command()
 def predict(
     model: Annotated[
-        str, typer.Argument(help="starter, a bundle's folder, or models:/NAME@ALIAS.")
+        str,
+        typer.Argument(metavar="MODEL", help="starter, a bundle's folder, or models:/NAME@ALIAS."),
     ],
-    inputs: Annotated[list[Path], typer.Argument(metavar="INPUT...", help="Images or folders.")],
+    inputs: Annotated[list[Path], typer.Argument(metavar="INPUT", help="Images or folders.")],
     out: Out,
     margin: Annotated[
         float, typer.Option(help="Draw wider (above 0) or tighter (below 0). Try 1 or -1.")
@@ -29,7 +30,8 @@ def predict(
     overlays: Annotated[bool, typer.Option("--overlays", help="Draw each outline too.")] = False,
     csv: Annotated[bool, typer.Option("--csv", help="List confidences and measurements.")] = False,
     mm_per_pixel: Annotated[
-        float | None, typer.Option(help="Measure in millimetres. Implies --csv.")
+        float | None,
+        typer.Option(help="Measure in millimetres: 0.01 if one spans 100 pixels. Implies --csv."),
     ] = None,
     coco: Annotated[bool, typer.Option("--coco", help="Write COCO polygons too.")] = False,
     labelme: Annotated[bool, typer.Option("--labelme", help="Write LabelMe polygons too.")] = False,
@@ -66,26 +68,25 @@ def predict(
 def _report(batch: "Batch", out: Path) -> None:
     from lesionseg.system.terminal import say
 
-    say(f"Wrote {batch.written} mask{'s' * (batch.written != 1)} to {out}.")
+    if batch.masks:
+        say(f"Wrote {batch.written} mask{'s' * (batch.written != 1)} to {out}/")
     if batch.kept:
         say(f"Kept {batch.kept} that a person has accepted or corrected.")
     if batch.renamed:
-        say(
-            f"Other photographs there already have the names of {len(batch.renamed)}, so these "
-            f"have longer ones, such as {batch.renamed[0]}."
-        )
+        say(f"Used longer names where other photographs had the usual: {_some(batch.renamed)}")
     if batch.edited:
-        say(
-            f"Left {len(batch.edited)} edited files as they are, such as {batch.edited[0]}. "
-            "They no longer follow the masks."
-        )
+        say(f"Kept edited files, which no longer follow the masks: {_some(batch.edited)}")
     if batch.passed_over:
         say(
-            f"Passed over {len(batch.passed_over)} masks and overlays, such as "
-            f"{batch.passed_over[-1]}. To outline such a file, name it in place of its folder."
+            f"Passed over masks and overlays: {_some(batch.passed_over[::-1])}. To outline such a "
+            "file, name it in place of its folder."
         )
     if batch.to_review:
         say(
             f"The model is unsure of {batch.to_review}. `lesionseg review "
-            f"{shlex.quote(str(out))}` shows those first."
+            f"{shlex.quote(str(out))}` starts with the least sure."
         )
+
+
+def _some(paths: list[Path]) -> str:
+    return f"{paths[0]} and {len(paths) - 1} more" if paths[1:] else str(paths[0])

@@ -1,6 +1,5 @@
 """Masks for image files and folders."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -46,10 +45,10 @@ class Options:
 
     def __post_init__(self) -> None:
         check_margin(self.margin)
-        if self.mm_per_pixel is not None and not 0 < self.mm_per_pixel < math.inf:
-            raise UserError(
-                f"The scale is {self.mm_per_pixel} mm per pixel. Give a number above 0, such as "
-                "0.01 where a millimetre spans 100 pixels."
+        if self.mm_per_pixel is not None and not 0 < self.mm_per_pixel <= 1:
+            raise UserError(  # more than 1 is pixels per millimetre, or micrometres
+                f"The scale is {self.mm_per_pixel:g} mm per pixel. Give a number above 0 and at "
+                "most 1, such as 0.0125 where a millimetre spans 80 pixels."
             )
 
     @property

@@ -17,6 +17,8 @@ from lesionseg.data.predicted.stamp import is_overlay
 from lesionseg.errors import UserError
 
 _LONGEST_STEM = 225  # bytes. File systems allow 255, and a mask adds to it as it is written.
+# Photographs that we cannot decode: cameras' raw files, DICOM and JPEG XL.
+_UNREAD = {".arw", ".cr2", ".cr3", ".dng", ".nef", ".orf", ".raf", ".rw2", ".dcm", ".jxl"}
 
 
 def read_image(path: Path) -> bytes:
@@ -45,8 +47,14 @@ def find_inputs(given: Sequence[Path], size: Size, problems: list[str]) -> Input
         if not place.is_dir():
             inputs.named.add(found.setdefault(os.path.abspath(place), (place, Path(place.name)))[0])
             continue
-        pictures = [path for path in names.walk(place, problems) if names.is_photograph(path)]
+        files = list(names.walk(place, problems))
+        pictures = list(filter(names.is_photograph, files))
         stems = {(path.parent, names.fold(path.stem)) for path in pictures}
+        problems += [
+            f"{path}: this format cannot be read. Save a JPEG of it beside it."
+            for path in files
+            if path.suffix.lower() in _UNREAD and (path.parent, names.fold(path.stem)) not in stems
+        ]
         photographs = [path for path in pictures if not _is_named_as_outline(path, stems)]
         inputs.passed_over += sorted({*pictures} - {*photographs})
         if not photographs:
