@@ -73,6 +73,9 @@ def test_the_gate_refuses_promotes_is_forced_and_rolls_back(lab):
     with pytest.raises(UserError, match="champion is unchanged"):
         lab.offer("poor")
     assert (lab.champion(), lab.tags(1)["gate"]) == (0, "refused")
+    for name, advice in [("life", "Run `lesionseg promote`"), ("lief", "Check the name")]:
+        with pytest.raises(UserError, match=advice):
+            Model(f"models:/{name}@champion", params=lab.folder / "params.yaml")
     assert re.search(
         r"Fail: .* on 10 validation images.*\nWhat to do", lab.tags(1)["gate_evidence"]
     )

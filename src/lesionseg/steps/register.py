@@ -12,7 +12,7 @@ from lesionseg.study import Study
 from lesionseg.system.files import read_csv, staged_folder
 from lesionseg.system.terminal import say
 from lesionseg.tracking import registry, runs
-from lesionseg.tracking.aliases import CHALLENGER
+from lesionseg.tracking.aliases import CHALLENGER, CHAMPION
 from lesionseg.tracking.client import Connection
 from lesionseg.tracking.config import RegisterConfig, TrackingConfig
 
@@ -56,6 +56,7 @@ def register(
         page = connection.runs_page(client.get_run(run_id).info.experiment_id)
     say(f"Version {version.version} is now models:/{name}@{CHALLENGER} in {connection.address}")
     say(f"See it at {page}" if page else "`lesionseg ui` shows it in a browser.")
+    say(f"`lesionseg promote` makes it the {CHAMPION}, if it passes the gate.")
 
 
 def _pictures(bundle: Bundle, evaluated: Path) -> dict[Path, str]:

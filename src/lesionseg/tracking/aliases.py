@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 from mlflow import MlflowClient
+from mlflow.exceptions import MlflowException
 
 from lesionseg.errors import UserError
 from lesionseg.tracking.client import Connection
@@ -10,6 +11,19 @@ from lesionseg.tracking.client import Connection
 CHALLENGER, CHAMPION = "challenger", "champion"
 _PREDECESSOR_TAG = "previous_champion"
 _LONGEST_TAG = 5000
+
+
+def version_of(client: MlflowClient, name: str, alias: str) -> int | None:
+    try:
+        version = client.get_registered_model(name).aliases.get(alias)
+    except MlflowException as error:
+        if error.error_code != "RESOURCE_DOES_NOT_EXIST":
+            raise
+        raise UserError(
+            f"No model is registered as '{name}'. Check the name, or let `dvc repro` finish, "
+            "since its last step registers one."
+        ) from None
+    return int(version) if version else None
 
 
 class Aliases:
@@ -21,11 +35,7 @@ class Aliases:
 
     def version(self, alias: str) -> int | None:
         with self._connection.client() as client:
-            return self._version(client, alias)
-
-    def _version(self, client: MlflowClient, alias: str) -> int | None:
-        version = client.get_registered_model(self._name).aliases.get(alias)
-        return int(version) if version else None
+            return version_of(client, self._name, alias)
 
     def predecessor(self, version: int) -> int | None:
         with self._connection.client() as client:
@@ -46,7 +56,7 @@ class Aliases:
 
     def _move(self, version: int, replacing: int | None, tag: tuple[int, str, str]) -> None:
         with self._connection.client() as client:
-            if self._version(client, CHAMPION) != replacing:
+            if version_of(client, self._name, CHAMPION) != replacing:
                 raise UserError("Someone else has just moved the champion. Run this again.")
             client.set_model_version_tag(self._name, str(tag[0]), *tag[1:])
             client.set_registered_model_alias(self._name, CHAMPION, str(version))

@@ -14,6 +14,7 @@ from lesionseg.errors import UserError
 from lesionseg.inference.bundle import MANIFEST, Bundle
 from lesionseg.records import Record
 from lesionseg.system.files import exclusive, hash_json, staged_folder
+from lesionseg.tracking.aliases import CHAMPION, version_of
 from lesionseg.tracking.client import Connection
 
 RECEIPT = "receipt.json"
@@ -101,6 +102,8 @@ def fetch_bundle(connection: Connection, address: str) -> Bundle:
         )
     connection.require_registry()
     with connection.client() as client:
+        if parts["alias"] == CHAMPION and not version_of(client, parts["name"], CHAMPION):
+            raise UserError(f"'{parts['name']}' has no champion yet. Run `lesionseg promote`.")
         if parts["alias"]:
             version = client.get_model_version_by_alias(parts["name"], parts["alias"])
         else:
