@@ -140,6 +140,7 @@ def test_undo_takes_back_changes_and_then_decisions(page, masks):
     assert not covers(saved(masks, 0), STRAY)
     page.press("z")
     page.wait(lambda: page.text("status") == "Changed, not saved")
+    page.settle()
     assert (page.text("name"), page.text("left")) == ("turned.jpg", "3 left")
     assert (path.read_bytes(), (masks / "predictions.csv").read_bytes()) == (before, table)
     page.press("r", Keys.ENTER)
@@ -178,6 +179,7 @@ def test_strokes_outlast_predicting_again(page, masks):
     Model("starter").predict_files(masks.parent / "photos", masks, margin=-1)
     page.press(Keys.ENTER)
     page.wait(lambda: page.text("status") == "Changed, not saved")
+    page.settle()
     assert "changed elsewhere" in page.text("message") and not covers(saved(masks, 0), (0.5, 0.9))
     page.press(Keys.ENTER, Keys.ENTER)
     assert covers(saved(masks, 0), (0.5, 0.9)) and page.text("left") == "1 left"
