@@ -5,6 +5,7 @@ import pytest
 import torch
 
 from lesionseg.config import read_params
+from lesionseg.data.decode.rle import RLE
 from lesionseg.data.subset import validation_images
 from lesionseg.errors import UserError
 from lesionseg.evaluation.threshold import CANDIDATES, best_threshold
@@ -101,14 +102,19 @@ def test_each_image_is_scored_by_weights_and_a_threshold_that_it_did_not_choose(
             models[fold](torch.tensor(store.pixels(at))[None])[0].numpy()
             for at, fold in enumerate(folds)
         ]
-    scores = np.array(
+    small = [RLE.of(store.small_mask(at)) for at in range(len(store))]
+    choices = np.array(
         [
-            [score_logits(found, store.outline(at), value)["jaccard"] for value in CANDIDATES]
-            for at, found in enumerate(logits)
+            [score_logits(found, truth, value)["jaccard"] for value in CANDIDATES]
+            for found, truth in zip(logits, small, strict=True)
         ]
     )
-    thresholds = [best_threshold(scores[folds != fold]) for fold in folds]
-    expected = [row[CANDIDATES.index(t)] for row, t in zip(scores, thresholds, strict=True)]
+    expected = [
+        score_logits(logits[at], store.outline(at), best_threshold(choices[folds != fold]))[
+            "jaccard"
+        ]
+        for at, fold in enumerate(folds)
+    ]
     rows = read_csv(study / "outputs/export/validation.csv")
     assert [float(row["jaccard"]) for row in rows] == pytest.approx(expected, abs=1e-3)
     assert len(rows) == 20 and {row["leaked"] for row in rows} == {"False"}
@@ -147,3 +153,12 @@ def test_a_graph_that_reads_its_weights_has_them_checked(study, tmp_path):
         (tmp_path / name).write_bytes(content[:-1] + b"x" if "weights" in name else content)
     with pytest.raises(UserError, match=r"weights\.safetensors is missing or damaged"):
         Predictor(Bundle.open(tmp_path))
+
+
+def test_few_images_leave_the_parents_batch_statistics_alone(study):
+    old, new = (
+        segmenter.read_weights(study / folder / "weights.safetensors")[0]
+        for folder in ("parent", "outputs/export")
+    )
+    assert new["network.1.running_mean"].equal(old["network.1.running_mean"])
+    assert not new["network.1.weight"].equal(old["network.1.weight"])

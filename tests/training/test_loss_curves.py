@@ -43,6 +43,7 @@ def curve(case):
     config, hardware = params.train.model_copy(update={"epochs": 1}), Hardware.choose("cpu", "fp32")
     torch.manual_seed(0)
     trainer = Trainer(build(params.model), config, hardware, STEPS)
+    trainer.start_epoch()
     batches = zip(range(STEPS), Batches(Images(), config).stream(0, hardware), strict=False)
     return {
         "length": [params.train.members, params.train.epochs, *params.train.size],

@@ -28,7 +28,7 @@ class Bundle:
         if not (folder / MANIFEST).is_file():
             raise UserError(
                 f"{folder} is not a model bundle: it has no {MANIFEST}. "
-                "`lesionseg export` writes one to outputs/export."
+                "Give `starter`, a study's outputs/export, or models:/NAME@ALIAS."
             )
         manifest = read_json(folder / MANIFEST)
         version = manifest.get("format_version") if isinstance(manifest, dict) else None

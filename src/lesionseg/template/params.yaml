@@ -61,6 +61,7 @@ train:
   batch_size: null
   learning_rate: null
   rate_factors: null # [pattern, factor] pairs that scale the rate by a parameter's name; 0 freezes
+  freeze_batch_norm: null # true keeps the running statistics as they are, which suits few images
   beta1: null # Adam's momentum
   weight_decay: null
   schedule: null # one-cycle, halving (every 20 epochs) or lraa (MSFA-Net's)

@@ -29,6 +29,7 @@ class TrainConfig(Section):
     batch_size: int = Field(ge=1)
     learning_rate: float = Field(gt=0)
     rate_factors: list[tuple[str, NonNegativeFloat]] = []
+    freeze_batch_norm: bool = False
     beta1: float = Field(ge=0, lt=1)
     weight_decay: float = Field(ge=0)
     schedule: Annotated[str, one_of("schedule", ("one-cycle", "halving", "lraa"))]

@@ -111,7 +111,7 @@ def _train_epoch(
     world: World,
     on_step: Callable[[], None],
 ) -> Epoch:
-    trainer.model.train()
+    trainer.start_epoch()
     total, counts = torch.zeros((), device=hardware.device), []
     for step, batch in enumerate(batches, start=1):
         pixels, masks = (tensor.to(hardware.device, non_blocking=True) for tensor in batch)

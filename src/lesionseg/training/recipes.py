@@ -48,8 +48,15 @@ _DEMO = _QUICK | {
     "batch_size": 8,
 }
 _BEST = _QUICK | {"members": 2, "epochs": 16, "augmentation": "clinics"}
-# The size and the members come from the parent.
-_FINE_TUNE = _QUICK | {"epochs": 2, "min_epoch_size": 400, "batch_size": 8, "learning_rate": 3e-4}
+# About 100 steps for a few dozen images. The size and the members come from the parent.
+_FEW_IMAGES = {
+    "epochs": 4,
+    "min_epoch_size": 200,
+    "batch_size": 8,
+    "learning_rate": 3e-4,
+    "freeze_batch_norm": True,
+}
+_FINE_TUNE = _QUICK | _FEW_IMAGES
 RECIPES: dict[str, dict[str, Any]] = {
     "demo": _DEMO,
     "quick": _QUICK,
@@ -87,7 +94,10 @@ _ATTO = _CONVNEXT | {"learning_rate": 2.5e-3, "augmentation": "scenes"}
 _BY_NETWORK: dict[str, dict[str, dict[str, Any]]] = {
     "quick": {"convnext-fpn": _CONVNEXT, "atto-fpn": _ATTO},
     "best": {"convnext-fpn": _CONVNEXT, "atto-fpn": _ATTO},
-    "fine-tune": dict.fromkeys(("convnext-fpn", "atto-fpn"), _CONVNEXT | {"epochs": 2}),
+    "fine-tune": {
+        "convnext-fpn": _CONVNEXT | _FEW_IMAGES,
+        "atto-fpn": _ATTO | _FEW_IMAGES | {"learning_rate": 1e-3},
+    },
     # Res-CDD-Net's Table 2, and MSFA-Net's own paper.
     "paper": {
         "unet": {"batch_size": 6},

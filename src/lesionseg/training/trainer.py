@@ -88,6 +88,12 @@ class Trainer:
             groups, betas=(config.beta1, 0.999), fused=True, capturable=bool(self._graph)
         )
 
+    def start_epoch(self) -> None:
+        self.model.train()
+        for module in self.model.modules() if self._config.freeze_batch_norm else ():
+            if isinstance(module, nn.modules.batchnorm._BatchNorm):
+                module.eval()
+
     def step(
         self, pixels: Tensor, masks: Tensor, batch_size: int | None = None
     ) -> tuple[Tensor, Tensor]:
