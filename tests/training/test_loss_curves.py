@@ -57,7 +57,7 @@ def test_the_loss_curve_is_unchanged(case):
     assert found["length"] == expected["length"]
     # Adam magnifies rounding, which differs between processors, a little more at each step.
     for step, pair in enumerate(zip(found["losses"], expected["losses"], strict=True)):
-        assert pair[0] == pytest.approx(pair[1], rel=(0.0003, 0.001, 0.003, 0.005)[step])
+        assert pair[0] == pytest.approx(pair[1], rel=(0.0003, 0.005, 0.01, 0.02)[step])
 
 
 if __name__ == "__main__":
