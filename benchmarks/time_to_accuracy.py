@@ -1,11 +1,11 @@
 """Training time to a validation Jaccard of 0.77, beside segmentation-models-pytorch's U-Nets.
 
-Usage: time_to_accuracy.py FOLDER [--search], where FOLDER holds isic2017-small.
+Usage: time_to_accuracy.py FOLDER, where FOLDER holds isic2017-small.
 
 Every network gets our loop, our batches, a threshold of 0.5 and the same search. A one-cycle run is
 good only at its end, so each trains afresh on ever more images, and its time is that of the first
-run to reach the goal. `--search` finds the settings in CHOSEN, with another seed. It is best run on
-a GPU. The times are taken on the CPU.
+run to reach the goal. The search uses another seed, and a GPU if there is one, since it takes hours
+on two cores. The times are taken on the CPU.
 """
 
 import json
@@ -42,7 +42,7 @@ BY_STAGE += [("*stages_1.*", 0.064), ("*stages_2.*", 0.16), ("*stages_3.*", 0.4)
 
 
 def unet(encoder, **options):
-    return lambda: Segmenter(smp.Unet(f"tu-{encoder}", 5, True, **options), is_static=True)
+    return lambda: Segmenter(smp.Unet(f"tu-{encoder}", 5, True, **options))
 
 
 NETS = {
@@ -52,8 +52,6 @@ NETS = {
     "U-Net on ConvNeXt-tiny": (unet("convnext_tiny.fb_in22k"), BY_STAGE),
     "U-Net on ResNet-34": (unet("resnet34.a1_in1k"), [("encoder.*", 0.4)]),
 }
-# Each network's rate and loss, and the images that each seed needed.
-CHOSEN = {}
 
 
 def trial(name, rate, loss, images, seed, train, val, hardware):
@@ -85,22 +83,22 @@ def climb(name, rate, loss, first, seed, *data):
     return math.inf, math.inf
 
 
-def search(*data):
-    for name in NETS:
-        best = max(product(RATES, LOSSES), key=lambda s: trial(name, *s, 4000, 0, *data)[0])
-        print(f'"{name}": {(*best, [climb(name, *best, 0, seed, *data)[0] for seed in SEEDS])},')
+def search(name, *data):
+    """The network's best rate and loss, and the images that each seed then needs."""
+    best = max(product(RATES, LOSSES), key=lambda s: trial(name, *s, 4000, 0, *data)[0])
+    return *best, [climb(name, *best, 0, seed, *data)[0] for seed in SEEDS]
 
 
-def race(*data):
+def race(chosen, *data):
     """Ours, and the peer that a few timed steps show to be the quickest."""
 
     def expected(name):
-        rate, loss, needed = CHOSEN[name]
+        rate, loss, needed = chosen[name]
         return fmean(needed) * trial(name, rate, loss, 160, 0, *data)[1]
 
     means = []
-    for name in ("Ours", min(list(CHOSEN)[1:], key=expected)):
-        rate, loss, needed = CHOSEN[name]
+    for name in ("Ours", min(list(chosen)[1:], key=expected)):
+        rate, loss, needed = chosen[name]
         runs = zip(needed, SEEDS, strict=True)
         means.append(fmean(climb(name, rate, loss, *run, *data)[1] for run in runs))
     print(f"To {GOAL}: ours {means[0]:.0f} s, {name} {means[1]:.0f} s; {means[1] / means[0]:.1f}x")
@@ -117,7 +115,5 @@ if __name__ == "__main__":
         for step in ("download", "prepare"):
             timed(folder, *LESIONSEG, step)
         stores = [Store(Path(folder, "data/prepared", split)) for split in ("train", "val")]
-        if "--search" in sys.argv:
-            search(*stores, Hardware.choose())
-        else:
-            race(*stores, Hardware.choose("cpu"))
+        chosen = {name: search(name, *stores, Hardware.choose()) for name in NETS}
+        race(chosen, *stores, Hardware.choose("cpu"))

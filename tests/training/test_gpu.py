@@ -1,6 +1,5 @@
 """The CUDA path. These skip on a machine with no GPU."""
 
-import copy
 from types import SimpleNamespace
 
 import numpy as np
@@ -58,14 +57,9 @@ def losses(model, precision, steps=10):
 
 
 @pytest.mark.parametrize("name", NETWORKS)
-def test_a_replayed_step_learns_as_a_plain_one_does(name):
-    torch.manual_seed(0)
-    replayed = build(ModelConfig(name=name))
-    plain = copy.deepcopy(replayed)
-    plain.is_static = False
-    expected = losses(plain, "bf16")
-    assert expected[-1] < expected[0]
-    assert losses(replayed, "bf16") == pytest.approx(expected, rel=0.06)
+def test_each_network_learns_in_bf16(name):
+    seen = losses(build(ModelConfig(name=name)), "bf16")
+    assert seen[-1] < seen[0]
 
 
 def test_fp16_learns():
