@@ -12,7 +12,6 @@ from pathlib import Path, PurePosixPath
 import cv2
 import numpy as np
 import torch
-from monai.metrics import compute_average_surface_distance, compute_hausdorff_distance
 from PIL import Image
 from pycocotools import mask as cocotools
 
@@ -24,6 +23,10 @@ from lesionseg.data.decode.rle import RLE
 from lesionseg.data.fetch.archives import Entry
 from lesionseg.evaluation.measurements import measure
 from lesionseg.evaluation.metrics import all_scores
+
+# One of MONAI's networks, which it imports with everything else, uses what torch has dropped.
+torch.jit.interface = lambda cls: cls
+from monai.metrics import compute_average_surface_distance, compute_hausdorff_distance  # noqa: E402
 
 SIZES = ((600, 450), (2016, 1512), (6748, 4499))  # HAM10000's, a usual one, and ISIC's largest
 EXPORTS = (2_500, 25_000)
