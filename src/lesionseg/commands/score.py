@@ -111,8 +111,8 @@ class _Side:
                 outlines[mask] = filled(outline, name) if is_truth else outline
             except UserError as error:
                 problems.append(str(error))
-        inverted = [mask.path for mask, one in drawings.items() if legend.looks_inverted(one)]
-        if inverted and not is_truth:
+        predictions = {} if is_truth else drawings  # an inverted truth is refused above
+        if inverted := [m.path for m, one in predictions.items() if legend.looks_inverted(one)]:
             say(
                 f"{self.folder}: {len(inverted):,} masks, such as {inverted[0]}, look inverted "
                 "beside the others. They are scored as they are."
