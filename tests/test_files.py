@@ -131,3 +131,18 @@ def test_two_runs_cannot_write_one_folder(tmp_path):
 def test_names_that_look_like_formulas_stay_text(tmp_path):
     write_csv(tmp_path / "table.csv", [{"id": "=1+1", "change": -0.5}])
     assert read_csv(tmp_path / "table.csv") == [{"id": "'=1+1", "change": "-0.5"}]
+
+
+def test_one_command_never_replaces_the_results_of_another(tmp_path):
+    def write(command):
+        with staged_folder(tmp_path / "out", command) as folder:
+            (folder / command).write_text("results")
+
+    write("train")
+    write("train")
+    with pytest.raises(UserError, match="those of `train`"):
+        write("evaluate")
+    assert written(tmp_path / "out") == {"train"}
+    (tmp_path / "out/train").unlink()
+    write("evaluate")
+    assert written(tmp_path / "out") == {"evaluate"}

@@ -19,9 +19,8 @@ from lesionseg.evaluation.statistics import holm, paired_difference
 from lesionseg.inference.bundle import SEEN, Bundle
 from lesionseg.inference.predictor import Predictor, check_margin
 from lesionseg.inference.split_scores import Row, SplitScores, sentence
-from lesionseg.system.files import read_json, staged_folder, write_csv, write_json, written
+from lesionseg.system.files import read_json, staged_folder, write_csv, write_json
 
-_OUTPUTS = re.compile(r"metrics\.json|per_image\.csv|overlays/.*")
 _COLUMNS = ("model", "id", *ALL_METRICS, "lesion_fraction", "confidence")
 
 
@@ -33,7 +32,7 @@ def assess(
     _check_out(out, data.source)
     rows: dict[str, dict[int, Row]] = {name: {} for name in models}
     metrics: dict[str, Row] = {name: {} for name in models}
-    with staged_folder(out) as folder, tempfile.TemporaryDirectory() as scratch:
+    with staged_folder(out, "assess") as folder, tempfile.TemporaryDirectory() as scratch:
         (folder / "overlays").mkdir()
         # Each size is decoded from the originals, since resizing twice would handicap a model.
         for size in dict.fromkeys(bundle.size for bundle in models.values()):
@@ -67,14 +66,6 @@ def _check_out(out: Path, source: str | None) -> None:
         raise UserError(
             f"--out: {out} is inside {source}, where its overlays would be taken for "
             "photographs. Choose a folder outside it."
-        )
-    if out.is_file():
-        raise UserError(f"--out: {out} is a file. Give a folder.")
-    # All that lesionseg wrote there is replaced, and that could be a trained model.
-    if others := sorted(name for name in written(out) if not _OUTPUTS.fullmatch(name)):
-        raise UserError(
-            f"--out: {out} holds another command's results, such as {others[0]}. Choose another "
-            "folder."
         )
 
 

@@ -18,7 +18,7 @@ from lesionseg.system.terminal import say
 
 
 def download(config: DataConfig, study: Study, out: Path) -> None:
-    with staged_folder(out) as folder:
+    with staged_folder(out, "download") as folder:
         datasets = [obtain(role, config.seed, study, folder) for role in config.roles]
         Listing(datasets=datasets).write(folder / "manifest.json")
 

@@ -75,7 +75,7 @@ def evaluate(
 
         return predict
 
-    with staged_folder(out) as folder:
+    with staged_folder(out, "evaluate") as folder:
         seen, predict = read_json(trained / layout.SEEN), predictor(None)
         home = validation.parent if validation else prepared
         has_val = (prepared / "val" / "index.json").exists()

@@ -62,7 +62,7 @@ def export(prepared: Path, trained: Path, evaluated: Path, out: Path) -> None:
     keep_freed_memory()
     model = load_trained(trained, training, evaluation.flips)
 
-    with staged_folder(out) as folder:
+    with staged_folder(out, "export") as folder:
         graph, weights = folder / layout.GRAPH, folder / layout.WEIGHTS
         segmenter.save_weights(
             segmenter.read_weights(trained / layout.WEIGHTS), weights

@@ -47,7 +47,7 @@ def prepare(config: DataConfig, size: Size, study: Study, raw: Path, out: Path) 
         raise UserError(f"{raw} lists other datasets than params.yaml. Run `lesionseg download`.")
 
     keep_freed_memory()
-    with staged_folder(out) as folder:
+    with staged_folder(out, "prepare") as folder:
         # Splits depend on every image's content, so all are decoded before any is placed.
         scratch = folder / "scratch"
         problems: list[str] = []

@@ -32,7 +32,7 @@ def register(
     name = config.name_for(manifest.training.data.name)
 
     connection = Connection(tracking, study)
-    with staged_folder(out) as folder, connection.client() as client:
+    with staged_folder(out, "register") as folder, connection.client() as client:
         version = registry.find_version(client, name, bundle.hash)
         run_id = version.run_id if version else None
         if not version or not run_id:

@@ -124,7 +124,7 @@ def train(
             git_commit=study.commit(),
             hardware=f"{world.size} x " * (world.size > 1) + hardware.describe(),
         )
-        with staged_folder(out) as folder, exclusive(checkpoints[0], wait=True):
+        with staged_folder(out, "train") as folder, exclusive(checkpoints[0], wait=True):
             say(
                 f"{'Fine-tuning' if parent else 'Training'} {network.name} with the recipe "
                 f"'{config.recipe}' at {config.size[0]}x{config.size[1]}, on "

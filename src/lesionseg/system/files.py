@@ -37,15 +37,20 @@ def exclusive(path: Path, *, wait: bool = False) -> Iterator[None]:
 
 
 @contextmanager
-def staged_folder(out: Path) -> Iterator[Path]:
+def staged_folder(out: Path, command: str = "") -> Iterator[Path]:
     """Yield an empty folder. If the block succeeds, its files replace those that we wrote in `out`.
 
     Every other file in `out` stays, at any depth. A reader never finds old and new files mixed.
+    A `command` whose users choose `out` gives its name, and then never replaces another's results.
     """
+    if out.is_file():
+        raise UserError(f"{out} is a file. Give a folder.")
     out = out.resolve()
     partial = _beside(out, "partial")
     with exclusive(out):
         _publish(out)  # what a killed run had finished
+        if command:
+            _reserve(out, command)
         shutil.rmtree(partial, ignore_errors=True)
         partial.mkdir()
         try:
@@ -56,6 +61,17 @@ def staged_folder(out: Path) -> Iterator[Path]:
         finally:
             _publish(out)  # again, if Ctrl-C cut it short
             shutil.rmtree(partial, ignore_errors=True)
+
+
+def _reserve(out: Path, command: str) -> None:
+    """The ledger's entry for the folder itself names the command that writes it."""
+    ledger = _ledger(out)
+    [owner] = ledger.get(".", [command])
+    if owner != command and written(out):
+        raise UserError(
+            f"{out} holds another command's results, those of `{owner}`. Choose another folder."
+        )
+    write_json(_beside(out, "written"), ledger | {".": [command]})
 
 
 def _publish(out: Path) -> None:
