@@ -1,11 +1,11 @@
 """Training time to a validation Jaccard of 0.77, beside segmentation-models-pytorch's U-Nets.
 
-Usage: time_to_accuracy.py FOLDER, where FOLDER holds isic2017-small.
+Usage: time_to_accuracy.py FOLDER [SEARCH], where FOLDER holds isic2017-small.
 
 Every network gets our loop, our batches, a threshold of 0.5 and the same search. A one-cycle run is
 good only at its end, so each trains afresh on ever more images, and its time is that of the first
-run to reach the goal. The search uses another seed, and a GPU if there is one, since it takes hours
-on two cores. The times are taken on the CPU.
+run to reach the goal. The search uses another seed, and a GPU if there is one. It takes hours on a
+CPU, so its scores can be kept in the file SEARCH. The times are always taken afresh, on the CPU.
 """
 
 import json
@@ -33,6 +33,7 @@ from lesionseg.training.trainer import Trainer
 
 GOAL = 0.77
 IMAGES = (2000, 3000, 4000, 6000, 8000, 12000, 16000)
+SEARCHED_AT = 2000  # images
 SEEDS = (1, 2, 3)
 RATES = (1e-3, 3e-3, 6e-3)
 LOSSES = ((0.5, 0, 1), (1, 2, 0.5))  # BCE, Dice and Lovász
@@ -74,34 +75,46 @@ def trial(name, rate, loss, images, seed, train, val, hardware):
     return jaccard, seconds
 
 
-def climb(name, rate, loss, first, seed, *data):
-    """The images and seconds of the first run to reach the goal."""
-    for images in (images for images in IMAGES if images >= first):
-        jaccard, seconds = trial(name, rate, loss, images, seed, *data)
-        if jaccard >= GOAL:
-            return images, seconds
-    return math.inf, math.inf
+class Search:
+    def __init__(self, file, *data):
+        self.file, self.data = file, data
+        self.scores = json.loads(file.read_text()) if file.exists() else {}
+
+    def jaccard(self, *settings):
+        if (key := repr(settings)) not in self.scores:
+            self.scores[key] = trial(*settings, *self.data)[0]
+            self.file.write_text(json.dumps(self.scores, indent=1))
+        return self.scores[key]
+
+    def runs(self, name, most):
+        """Each seed's first run to reach the goal, with the network's best rate and loss."""
+        best = max(product(RATES, LOSSES), key=lambda s: self.jaccard(name, *s, SEARCHED_AT, 0))
+        for seed in SEEDS:
+            ladder = ((name, *best, images, seed) for images in IMAGES if images <= most)
+            yield next((run for run in ladder if self.jaccard(*run) >= GOAL), None)
 
 
-def search(name, *data):
-    """The network's best rate and loss, and the images that each seed then needs."""
-    best = max(product(RATES, LOSSES), key=lambda s: trial(name, *s, 4000, 0, *data)[0])
-    return *best, [climb(name, *best, 0, seed, *data)[0] for seed in SEEDS]
+def seconds_per_image(name, *data):
+    return trial(name, RATES[0], LOSSES[0], 160, 0, *data)[1] / 160
 
 
-def race(chosen, *data):
-    """Ours, and the peer that a few timed steps show to be the quickest."""
-
-    def expected(name):
-        rate, loss, needed = chosen[name]
-        return fmean(needed) * trial(name, rate, loss, 160, 0, *data)[1]
-
-    means = []
-    for name in ("Ours", min(list(chosen)[1:], key=expected)):
-        rate, loss, needed = chosen[name]
-        runs = zip(needed, SEEDS, strict=True)
-        means.append(fmean(climb(name, rate, loss, *run, *data)[1] for run in runs))
-    print(f"To {GOAL}: ours {means[0]:.0f} s, {name} {means[1]:.0f} s; {means[1] / means[0]:.1f}x")
+def race(search, *data):
+    """Ours, and the quickest peer. One is passed over if its shortest run could not be that."""
+    paces = {name: seconds_per_image(name, *data) for name in list(NETS)[1:]}
+    ours, peer, quickest = list(search.runs("Ours", math.inf)), [None], math.inf
+    for name in sorted(paces, key=paces.get):
+        if paces[name] * IMAGES[0] >= quickest:
+            print(f"{name} takes {paces[name] * IMAGES[0]:.0f} s for the fewest images.")
+            continue
+        runs = list(search.runs(name, len(SEEDS) * quickest / paces[name]))
+        if all(runs) and (mean := paces[name] * fmean(run[3] for run in runs)) < quickest:
+            peer, quickest = runs, mean
+    assert all(ours + peer), f"A side did not reach {GOAL}."
+    ours_time, peer_time = (fmean(trial(*run, *data)[1] for run in side) for side in (ours, peer))
+    print(
+        f"To {GOAL}: ours {ours_time:.0f} s, {peer[0][0]} {peer_time:.0f} s; "
+        f"{peer_time / ours_time:.1f}x"
+    )
 
 
 if __name__ == "__main__":
@@ -115,5 +128,5 @@ if __name__ == "__main__":
         for step in ("download", "prepare"):
             timed(folder, *LESIONSEG, step)
         stores = [Store(Path(folder, "data/prepared", split)) for split in ("train", "val")]
-        chosen = {name: search(name, *stores, Hardware.choose()) for name in NETS}
-        race(chosen, *stores, Hardware.choose("cpu"))
+        file = Path(sys.argv[2]) if sys.argv[2:] else Path(folder, "search.json")
+        race(Search(file, *stores, Hardware.choose()), *stores, Hardware.choose("cpu"))
