@@ -70,7 +70,7 @@ train:
   bce_weight: null # the loss is the weighted sum of cross-entropy,
   dice_weight: null # the Dice loss
   lovasz_weight: null # and the Lovasz hinge, which stands in for each image's Jaccard
-  augmentation: null # none, paper, msfa, strong, clinics (adds tints and dark rims) or scenes (adds bare skin, ink, rulers and odd frames)
+  augmentation: null # none, paper, msfa, strong, clinics (adds tints and dark rims), scenes (adds bare skin, ink, rulers and odd frames) or light-scenes (fewer of them)
   half_weights: null # true keeps the weights in half precision, which makes the bundle a quarter of the size
 
   # Chosen from the hardware.

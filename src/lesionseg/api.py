@@ -58,6 +58,11 @@ class Model:
         """
         if isinstance(image, bytes):
             return self._predictor.predict(image, "the image", margin)
+        if not isinstance(image, str | os.PathLike):
+            raise UserError(
+                f"The image is of the type {type(image).__name__}. Give the path of its file, or "
+                "that file's bytes, since its orientation and colours are read from there."
+            )
         return self._predictor.predict(read_image(Path(image)), os.fspath(image), margin)
 
     def predict_files(

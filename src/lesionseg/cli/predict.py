@@ -83,8 +83,8 @@ def _report(batch: "Batch", out: Path) -> None:
         say(f"Kept edited files, which no longer follow the masks: {_some(batch.edited)}")
     if batch.passed_over:
         say(
-            f"Passed over masks and overlays: {_some(batch.passed_over[::-1])}. To outline such a "
-            "file, name it in place of its folder."
+            f"Passed over what look like masks and overlays: {_some(batch.passed_over[::-1])}. "
+            "To outline such a file, name it in place of its folder."
         )
     if batch.to_review:
         say(
@@ -94,4 +94,5 @@ def _report(batch: "Batch", out: Path) -> None:
 
 
 def _some(paths: list[Path]) -> str:
-    return f"{paths[0]} and {len(paths) - 1} more" if paths[1:] else str(paths[0])
+    named = ", ".join(map(str, paths[:5]))
+    return f"{named} and {len(paths) - 5} more" if paths[5:] else named

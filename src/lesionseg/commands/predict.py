@@ -23,7 +23,7 @@ from lesionseg.data.predicted.records import (
 from lesionseg.data.predicted.stamp import Status, checksum
 from lesionseg.errors import Problems, UserError
 from lesionseg.inference.postprocess import logit
-from lesionseg.inference.predictor import Predictor, check_margin
+from lesionseg.inference.predictor import Predictor, check_margin, check_scale
 from lesionseg.predictions import released
 from lesionseg.predictions.claims import Claims
 from lesionseg.predictions.derived import EACH, SHARED, Derived, described, overlay
@@ -45,11 +45,7 @@ class Options:
 
     def __post_init__(self) -> None:
         check_margin(self.margin)
-        if self.mm_per_pixel is not None and not 0 < self.mm_per_pixel <= 1:
-            raise UserError(  # more than 1 is pixels per millimetre, or micrometres
-                f"The scale is {self.mm_per_pixel:g} mm per pixel. Give a number above 0 and at "
-                "most 1, such as 0.0125 where a millimetre spans 80 pixels."
-            )
+        check_scale(self.mm_per_pixel)
 
     @property
     def wanted(self) -> list[str]:

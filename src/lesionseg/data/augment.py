@@ -53,11 +53,19 @@ _PRESETS: dict[str, Callable[[], list[A.BasicTransform]]] = {
     "none": list,
     "paper": _paper,
     "msfa": _msfa,
-    **dict.fromkeys(("strong", "clinics", "scenes"), _strong),
+    **dict.fromkeys(("strong", "clinics", "light-scenes", "scenes"), _strong),
 }
 # What follows those, in order, each with its probability.
 _SCENES: dict[str, dict[scenes.Scene, float]] = {
     "clinics": {scenes.tint: 0.7, scenes.dark_rim: 0.2},
+    # A short training has too few steps to learn from all of those below.
+    "light-scenes": {
+        scenes.bare_skin: 0.04,
+        scenes.artefacts: 0.1,
+        scenes.tint: 0.7,
+        scenes.dark_rim: 0.2,
+        scenes.other_frame: 0.05,
+    },
     "scenes": {
         scenes.from_afar: 0.08,
         scenes.bare_skin: 0.06,

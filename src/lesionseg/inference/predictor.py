@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
+from numbers import Real
 from typing import TYPE_CHECKING
 
 from PIL import Image
@@ -41,6 +42,7 @@ class Prediction:
         """Each separate lesion's measurements, the largest first. In pixels without a scale."""
         from lesionseg.evaluation.measurements import measure
 
+        check_scale(mm_per_pixel)
         return measure(self.outline, mm_per_pixel)
 
     def png(self) -> bytes:
@@ -49,8 +51,16 @@ class Prediction:
 
 
 def check_margin(margin: float) -> None:
-    if not math.isfinite(margin):
-        raise UserError(f"The margin is {margin}. Give a number: 1 draws wider, and -1 tighter.")
+    if not (isinstance(margin, Real) and math.isfinite(margin)):
+        raise UserError(f"The margin is {margin!r}. Give a number: 1 draws wider, and -1 tighter.")
+
+
+def check_scale(mm_per_pixel: float | None) -> None:
+    if mm_per_pixel is not None and not 0 < mm_per_pixel <= 1:
+        raise UserError(  # more than 1 is pixels per millimetre, or micrometres
+            f"The scale is {mm_per_pixel:g} mm per pixel. Give a number above 0 and at most 1, "
+            "such as 0.0125 where a millimetre spans 80 pixels."
+        )
 
 
 class Predictor:

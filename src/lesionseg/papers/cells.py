@@ -18,6 +18,7 @@ FIVE_METRICS = {
     "DC": "dice",
     "JC": "jaccard",
 }
+ABBREVIATIONS = " AC is accuracy, SE sensitivity, SP specificity, DC Dice and JC Jaccard."
 TWO_METRICS = {"Dice": "dice", "IoU": "jaccard"}
 COSTS = ("Multiply-accumulates", "Parameters", "Training time", "Latency", "Latency, fused")
 NOT_RUN, ELSEWHERE = "not run", "another machine"
@@ -223,6 +224,8 @@ def _weights_sentence(experiments: list[Experiment]) -> str:
     other: dict[str, None] = {}
     for row in experiments:
         network, used = row.params.model.network, row.params.train.pretrained
+        if row.params.model.is_file:  # only its file knows whether it has any
+            continue
         if network.weights and row.unreduced.train.pretrained and not used:
             random[row.title] = None
         elif used is True and row.unreduced.train.pretrained == "paper" and network.paper_weights:

@@ -31,8 +31,8 @@ lesionseg papers run --budget {budget} --publish {page}
 ```
 
 A cell has our measurement, then in small type its 95% interval and the paper's figure, if there is
-one. The best of our measurements in a column is in bold. AC is accuracy, SE sensitivity, SP
-specificity, DC the Dice coefficient, and JC or IoU the Jaccard index. A score "without leaks"
+one. The best of our measurements in a column is in bold. IoU is another name for the Jaccard
+index. A score "without leaks"
 leaves out the test images that also appear in training or validation.
 
 "Difference" is the mean difference in Jaccard from the reference row, and p comes from a paired

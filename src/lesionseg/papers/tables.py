@@ -113,7 +113,7 @@ def _scores(plan: Plan, folders: Folders, layout: Layout) -> tuple[Rows, str]:
         caption += (
             f" Means over {len(result.images['test'])} test images, scored at each mask's own "
             "size, with 95% bootstrap intervals."
-        )
+        ) + cells.ABBREVIATIONS * (not layout.overlap_only)
     if comparisons:
         caption += (
             f" Difference is in {list(metrics)[-1]}, from the reference row. p is from a paired "

@@ -10,7 +10,7 @@ from pathlib import Path
 from PIL import Image
 
 from lesionseg.data import names
-from lesionseg.data.decode.images import Size, read_photograph, require_readable
+from lesionseg.data.decode.images import Size, measure, read_photograph, require_readable
 from lesionseg.data.decode.masks import is_drawing
 from lesionseg.data.predicted.records import MASK, OVERLAY
 from lesionseg.data.predicted.stamp import is_overlay
@@ -48,7 +48,7 @@ def find_inputs(given: Sequence[Path], size: Size, problems: list[str]) -> Input
             inputs.named.add(found.setdefault(os.path.abspath(place), (place, Path(place.name)))[0])
             continue
         files = list(names.walk(place, problems))
-        pictures = list(filter(names.is_photograph, files))
+        pictures = [path for path in files if names.is_photograph(path) or _is_unmarked(path)]
         stems = {(path.parent, names.fold(path.stem)) for path in pictures}
         problems += [
             f"{path}: this format cannot be read. Save a JPEG of it beside it."
@@ -76,6 +76,14 @@ def find_inputs(given: Sequence[Path], size: Size, problems: list[str]) -> Input
         else:
             inputs.stems[path] = stem
     return inputs
+
+
+def _is_unmarked(path: Path) -> bool:
+    """A picture that was saved with no suffix."""
+    if not path.suffix:
+        with suppress(UserError):
+            return bool(measure(read_image(path), str(path)))
+    return False
 
 
 def _is_named_as_outline(path: Path, stems: set[tuple[Path, str]]) -> bool:

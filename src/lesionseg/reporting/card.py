@@ -126,7 +126,7 @@ def _limits(manifest: Manifest) -> list[str]:
         "untested unless they are listed above.",
         "It was also trained on bare skin, so it can find no lesion. An empty outline does not "
         "mean that the skin is healthy."
-        if getattr(manifest.training.train, "augmentation", None) == "scenes"
+        if getattr(manifest.training.train, "augmentation", None) in ("light-scenes", "scenes")
         else "It was trained to find a lesion, and may outline something where there is none.",
         f"Outlines with a confidence of {review.at_or_below:.3f} or less are marked for review. "
         f"On validation that marks {review.marked} of {review.images} images, and "

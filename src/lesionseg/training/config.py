@@ -39,7 +39,10 @@ class TrainConfig(Section):
     dice_weight: float = Field(ge=0)
     lovasz_weight: float = Field(0, ge=0)
     augmentation: Annotated[
-        str, one_of("augmentation", ("none", "paper", "msfa", "strong", "clinics", "scenes"))
+        str,
+        one_of(
+            "augmentation", ("none", "paper", "msfa", "strong", "clinics", "light-scenes", "scenes")
+        ),
     ]
     device: Annotated[str, one_of("device", ("auto", "cpu", "cuda"))] = "auto"
     precision: Annotated[str, one_of("precision", ("auto", "fp32", "bf16", "fp16"))] = "auto"

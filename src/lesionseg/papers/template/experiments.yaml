@@ -47,6 +47,6 @@ variants:
 extras: {}
 
 # Your own tables. `data` is a key of `datasets` in params.yaml, and `rows` are any keys from above.
-# Run `lesionseg papers init` after changing them. For example:
+# For DVC, run `lesionseg papers init` after changing them. For example:
 #   ham: {title: Networks on HAM10000, data: ham10000, rows: [unet, res-cdd-net], reference: unet}
 tables: {}
