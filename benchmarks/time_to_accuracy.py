@@ -13,7 +13,7 @@ import math
 import sys
 import tempfile
 import time
-from itertools import islice, product
+from itertools import islice, product, takewhile
 from pathlib import Path
 from statistics import fmean
 
@@ -32,6 +32,7 @@ from lesionseg.training.config import TrainConfig
 from lesionseg.training.trainer import Trainer
 
 GOAL = 0.77
+SIZE = (96, 128)
 IMAGES = (2000, 3000, 4000, 6000, 8000, 12000, 16000)
 SEARCHED_AT = 2000  # images
 SEEDS = (1, 2, 3)
@@ -60,7 +61,7 @@ def trial(name, rate, loss, images, seed, train, val, hardware):
     make, factors = NETS[name]
     weights = dict(zip(("bce_weight", "dice_weight", "lovasz_weight"), loss, strict=True))
     config = TrainConfig(
-        recipe="quick", seed=seed, learning_rate=rate, rate_factors=factors, **weights
+        recipe="quick", size=SIZE, seed=seed, learning_rate=rate, rate_factors=factors, **weights
     )
     torch.manual_seed(seed)
     model, steps = make().train(), images // config.batch_size
@@ -99,16 +100,16 @@ def seconds_per_image(name, *data):
 
 
 def race(search, *data):
-    """Ours, and the quickest peer. One is passed over if its shortest run could not be that."""
+    """Ours, and the quickest peer. One is given up once a run would outlast the quickest so far."""
     paces = {name: seconds_per_image(name, *data) for name in list(NETS)[1:]}
     ours, peer, quickest = list(search.runs("Ours", math.inf)), [None], math.inf
     for name in sorted(paces, key=paces.get):
         if paces[name] * IMAGES[0] >= quickest:
             print(f"{name} takes {paces[name] * IMAGES[0]:.0f} s for the fewest images.")
             continue
-        runs = list(search.runs(name, len(SEEDS) * quickest / paces[name]))
-        if all(runs) and (mean := paces[name] * fmean(run[3] for run in runs)) < quickest:
-            peer, quickest = runs, mean
+        runs = list(takewhile(bool, search.runs(name, quickest / paces[name])))
+        if len(runs) == len(SEEDS):
+            peer, quickest = runs, paces[name] * fmean(run[3] for run in runs)
     assert all(ours + peer), f"A side did not reach {GOAL}."
     ours_time, peer_time = (fmean(trial(*run, *data)[1] for run in side) for side in (ours, peer))
     print(
@@ -122,7 +123,7 @@ if __name__ == "__main__":
         source = Path(sys.argv[1]).resolve() / "isic2017-small"
         settings = {
             "data": {"name": "isic2017", "source": str(source)},
-            "train": {"recipe": "quick"},
+            "train": {"recipe": "quick", "size": SIZE},
         }
         Path(folder, "params.yaml").write_text(json.dumps(settings))
         for step in ("download", "prepare"):

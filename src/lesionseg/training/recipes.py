@@ -90,13 +90,13 @@ _CONVNEXT = {
     "lovasz_weight": 1,
     "augmentation": "clinics",
 }
-_ATTO = _CONVNEXT | {"learning_rate": 2.5e-3, "augmentation": "light-scenes"}
+_ATTO = _CONVNEXT | {"size": (128, 128), "learning_rate": 2.5e-3, "augmentation": "light-scenes"}
 _BY_NETWORK: dict[str, dict[str, dict[str, Any]]] = {
-    "quick": {"convnext-fpn": _CONVNEXT, "atto-fpn": _ATTO | {"size": (96, 128), "epochs": 9}},
+    "quick": {"convnext-fpn": _CONVNEXT, "atto-fpn": _ATTO | {"epochs": 7}},
     "best": {"convnext-fpn": _CONVNEXT, "atto-fpn": _ATTO},
     "fine-tune": {
         "convnext-fpn": _CONVNEXT | _FEW_IMAGES,
-        "atto-fpn": _ATTO | _FEW_IMAGES | {"learning_rate": 1e-3, "augmentation": "scenes"},
+        "atto-fpn": _ATTO | _FEW_IMAGES | {"learning_rate": 1e-3},
     },
     # Res-CDD-Net's Table 2, and MSFA-Net's own paper.
     "paper": {
