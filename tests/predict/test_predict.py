@@ -57,6 +57,25 @@ def test_a_raw_file_is_listed_unless_it_has_a_jpeg(model, tmp_path):
     assert batch.written == len(batch.problems) == 1 and "b.CR2" in batch.problems[0]
 
 
+def test_a_photograph_with_no_suffix_is_outlined(model, tmp_path):
+    write_pair(tmp_path / "in", 0, "a.jpg", ".mask.png")
+    (tmp_path / "in/a.jpg").rename(tmp_path / "in/IMG_0001")
+    (tmp_path / "in/README").write_text("no picture")
+    batch = model.predict_files(tmp_path / "in", tmp_path / "out")
+    assert [mask.name for mask in batch.masks.values()] == ["IMG_0001_segmentation.png"]
+    assert not batch.problems
+
+
+def test_the_api_names_the_mistake_in_its_arguments(model, tmp_path):
+    write_pair(tmp_path, 0, "a.jpg", ".mask.png")
+    with pytest.raises(UserError, match="that file's bytes"):
+        model.predict(Image.new("RGB", (64, 64)))
+    with pytest.raises(UserError, match="The margin is '1'"):
+        model.predict(tmp_path / "a.jpg", margin="1")
+    with pytest.raises(UserError, match="The scale is 80"):
+        model.predict(tmp_path / "a.jpg").lesions(mm_per_pixel=80)
+
+
 def test_the_csv_and_overlays_describe_the_masks(model, tmp_path):
     write_pairs(tmp_path, 3, "={}.jpg", ".masks/{}.png")
     for _ in range(2):  # the second run finds its own outputs among the inputs
