@@ -24,7 +24,8 @@ from lesionseg.models import segmenter
 from lesionseg.models.config import ModelConfig
 from lesionseg.system.process import core_count
 
-COPIES = (1, 10)
+# How many of the largest originals a folder holds, and how many copies of each.
+FOLDERS = ((39, 1), (39, 10), (1, 390))
 PAPER_SIZE = (192, 256)
 # The least that any program must do, on the same cores, from a new process as ours is.
 DECODE = f"""
@@ -84,18 +85,24 @@ def one_image(bundle):
         print(f"  plain Res-CDD-Net at {size}: {1000 * plain:.1f} ms; {plain / ours:.1f}x")
 
 
+def megapixels(file):
+    with Image.open(file) as picture:
+        return picture.width * picture.height / 1e6
+
+
 def commands(bundle, originals, work):
-    (work / "in").mkdir()
     seconds = statistics.median(timed(work, *LESIONSEG, "--help")[0] for _ in range(3))
     print(f"--help: {seconds:.2f} s")
     predict = [*LESIONSEG, "predict", bundle.folder, "--out", "ours"]
     seconds = statistics.median(timed(work, *predict, originals[0])[0] for _ in range(3))
     print(f"A new process, one mask: {seconds:.2f} s")
-    for copies in COPIES:
-        for file in originals:
+    for count, copies in FOLDERS:
+        shutil.rmtree(work / "in", ignore_errors=True)
+        (work / "in").mkdir()
+        for file in sorted(originals, key=megapixels)[-count:]:
             for copy in range(copies):
-                (link := work / f"in/{file.stem}-{copy}.jpg").unlink(missing_ok=True)
-                link.symlink_to(file)
+                (work / f"in/{file.stem}-{copy}.jpg").symlink_to(file)
+        size = statistics.fmean(map(megapixels, (work / "in").iterdir()))
         runs = []
         for _ in range(3):
             shutil.rmtree(work / "ours")
@@ -107,8 +114,8 @@ def commands(bundle, originals, work):
         extras, _ = timed(work, *predict, "in", "--csv", "--overlays", "--coco", "--labelme")
         plain, plain_peak = timed(work, sys.executable, __file__, bundle.folder, "in", ".")
         print(
-            f"{copies * len(originals)} originals, from a new process: {ours:.1f} s, {peak:.2f} "
-            f"GB; plain {plain:.1f} s, {plain_peak:.2f} GB; {plain / ours:.1f}x\n"
+            f"{copies * count} originals of {size:.1f} MP: {ours:.1f} s, {peak:.2f} GB; "
+            f"plain {plain:.1f} s, {plain_peak:.2f} GB; {plain / ours:.1f}x\n"
             f"  decoding alone {decoding:.1f} s, so ours takes {ours / decoding:.2f} times that; "
             f"with tables, overlays and polygons {extras:.1f} s"
         )
