@@ -369,6 +369,22 @@ def test_a_table_that_cannot_be_read_is_asked_about():
     assert read(files={"about.parquet": "PAR1"} | metadata(patient=PEOPLE))[0] == PEOPLE
 
 
+@pytest.mark.parametrize(
+    ("encoding", "heading", "word"),
+    [
+        ("gbk", "患者编号", "皮肤"),
+        ("shift_jis", "患者", "ほくろ"),
+        ("cp1251", "пациент", "родинка"),
+    ],
+)
+def test_a_table_whose_names_are_garbled_is_asked_about(encoding, heading, word):
+    images = [f"{word}{letter}.jpg" for letter in "abcdefghijkl"]
+    [(name, text)] = metadata(ids=images, **{heading: by_person(NAMES)}).items()
+    with pytest.raises(UserError, match="save it as UTF-8"):
+        read(images, {name: text.encode(encoding)})
+    assert read(images, {name: text.encode()})[0] == PEOPLE
+
+
 def test_settings_are_no_table():
     files = {"data.yaml": "train: images\nval: images\nnc: 1", "train.yaml": "epochs: 5\nrate: 0.1"}
     assert read(files=files) == (NONE, NONE)

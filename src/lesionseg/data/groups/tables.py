@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import PurePosixPath
 
 from lesionseg.data import nested
@@ -91,6 +92,12 @@ def read_clues(pairs: Sequence[Pair], entries: Sequence[Entry], known: Iterable[
     for table in left:
         if not _gather(table, lookup, columns, found):
             _note_unplaced(table, found)
+            # An older encoding of another script is read as Western text, so no name fits.
+            if any(is_picture_name(cell) and not cell.isascii() for cell in chain(*table.columns)):
+                found.unplaced["group"].append(
+                    f"{table.path}: it names pictures, but none of these. If it is in an older "
+                    "encoding, such as GBK or Windows-1251, save it as UTF-8"
+                )
     found.clues = [_clue(column, len(pairs), found) for column in columns.values()]
     found.clues += _list_clue(lists, lookup, len(pairs), found)
     return found
