@@ -1,16 +1,17 @@
 """Training time to a validation Jaccard of 0.77, beside segmentation-models-pytorch's U-Nets.
 
-Usage: time_to_accuracy.py FOLDER [SEARCH], where FOLDER holds isic2017-small.
+Usage: time_to_accuracy.py FOLDER [--search FILE] [--peers NAME...], where FOLDER holds
+isic2017-small.
 
 Every network gets our loop, our batches, a threshold of 0.5 and the same search. A one-cycle run is
 good only at its end, so each trains afresh on ever more images, and its time is that of the first
 run to reach the goal. The search uses another seed, and a GPU if there is one. It takes hours on a
-CPU, so its scores can be kept in the file SEARCH. The times are always taken afresh, on the CPU.
+CPU, so its scores can be kept in a file. The times are always taken afresh, on the CPU.
 """
 
+import argparse
 import json
 import math
-import sys
 import tempfile
 import time
 from itertools import islice, product, takewhile
@@ -99,9 +100,9 @@ def seconds_per_image(name, *data):
     return trial(name, RATES[0], LOSSES[0], 160, 0, *data)[1] / 160
 
 
-def race(search, *data):
+def race(search, peers, *data):
     """Ours, and the quickest peer. One is given up once a run would outlast the quickest so far."""
-    paces = {name: seconds_per_image(name, *data) for name in list(NETS)[1:]}
+    paces = {name: seconds_per_image(name, *data) for name in peers}
     ours, peer, quickest = list(search.runs("Ours", math.inf)), [None], math.inf
     for name in sorted(paces, key=paces.get):
         if paces[name] * IMAGES[0] >= quickest:
@@ -119,8 +120,13 @@ def race(search, *data):
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser()
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--search", type=Path)
+    parser.add_argument("--peers", nargs="+", choices=list(NETS)[1:], default=list(NETS)[1:])
+    given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        source = Path(sys.argv[1]).resolve() / "isic2017-small"
+        source = given.folder.resolve() / "isic2017-small"
         settings = {
             "data": {"name": "isic2017", "source": str(source)},
             "train": {"recipe": "quick", "size": SIZE},
@@ -129,5 +135,5 @@ if __name__ == "__main__":
         for step in ("download", "prepare"):
             timed(folder, *LESIONSEG, step)
         stores = [Store(Path(folder, "data/prepared", split)) for split in ("train", "val")]
-        file = Path(sys.argv[2]) if sys.argv[2:] else Path(folder, "search.json")
-        race(Search(file, *stores, Hardware.choose()), *stores, Hardware.choose("cpu"))
+        search = Search(given.search or Path(folder, "search.json"), *stores, Hardware.choose())
+        race(search, given.peers, *stores, Hardware.choose("cpu"))
