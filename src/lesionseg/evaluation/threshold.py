@@ -17,5 +17,6 @@ def best_threshold(jaccards: ArrayLike) -> float:
         return NEUTRAL
     gains = rows - rows[:, :1]
     standard_errors = gains.std(0, ddof=1) / np.sqrt(len(rows))
-    doubt = standard_errors if len(rows) < PLENTY_OF_IMAGES else 0
+    # Of so many candidates, one often gains a single standard error by chance.
+    doubt = 2 * standard_errors if len(rows) < PLENTY_OF_IMAGES else 0
     return CANDIDATES[int((gains.mean(0) - doubt).argmax())]
