@@ -45,7 +45,7 @@ BY_STAGE += [("*stages_1.*", 0.064), ("*stages_2.*", 0.16), ("*stages_3.*", 0.4)
 
 
 def unet(encoder, **options):
-    return lambda: Segmenter(smp.Unet(f"tu-{encoder}", 5, True, **options), is_static=True)
+    return lambda: Segmenter(smp.Unet(f"tu-{encoder}", 5, True, **options))
 
 
 NETS = {
@@ -53,7 +53,7 @@ NETS = {
     "Slim U-Net on ConvNeXt-atto": (unet(ATTO, decoder_channels=(64, 48, 32, 16, 8)), BY_STAGE),
     "U-Net on ConvNeXt-atto": (unet(ATTO), BY_STAGE),
     "U-Net on ConvNeXt-tiny": (unet("convnext_tiny.fb_in22k"), BY_STAGE),
-    "U-Net on ResNet-34": (unet("resnet34.tv_in1k"), [("encoder.*", 0.4)]),
+    "U-Net on ResNet-34": (unet("resnet34.a1_in1k"), [("encoder.*", 0.4)]),
 }
 
 

@@ -15,7 +15,7 @@ from lesionseg.training.config import TrainConfig
 from lesionseg.training.losses import segmentation_loss
 from lesionseg.training.trainer import Trainer
 
-WARM_UP, STEPS = 5, 7
+WARM_UP, STEPS = 3, 7
 
 
 def plain_step(model, config, pixels, masks):
@@ -34,11 +34,6 @@ def plain_step(model, config, pixels, masks):
     return step, "fp32"
 
 
-def step_without_graph(model, *rest):
-    model.is_static = False
-    return our_step(model, *rest)
-
-
 def our_step(model, config, pixels, masks):
     hardware = Hardware.choose()
     trainer = Trainer(model, config, hardware, steps_per_epoch=STEPS)
@@ -53,7 +48,7 @@ def measure(make_step, recipe):
     step, how = make_step(build(ModelConfig()), config, pixels, torch.rand(shape) > 0.7)
     seconds = statistics.median(timeit.repeat(step, number=1, repeat=WARM_UP + STEPS)[WARM_UP:])
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-    print(f"  {make_step.__name__:<18} {shape[0] / seconds:5.1f} images/s, {peak:.1f} GB ({how})")
+    print(f"  {make_step.__name__:<10} {shape[0] / seconds:5.1f} images/s, {peak:.1f} GB ({how})")
     return seconds
 
 
@@ -64,6 +59,7 @@ if __name__ == "__main__":
     ) as pool:
         for recipe in ("paper", "quick"):
             print(f"{recipe}:", flush=True)
-            steps = [plain_step, *[step_without_graph] * torch.cuda.is_available(), our_step]
-            plain, *_, ours = (pool.submit(measure, step, recipe).result() for step in steps)
+            plain, ours = (
+                pool.submit(measure, step, recipe).result() for step in (plain_step, our_step)
+            )
             print(f"  {plain / ours:.2f}x", flush=True)

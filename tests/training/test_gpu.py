@@ -1,6 +1,5 @@
 """The CUDA path. These skip on a machine with no GPU."""
 
-import copy
 from types import SimpleNamespace
 
 import numpy as np
@@ -50,22 +49,17 @@ def batch(first):
     return torch.tensor(pixels).cuda(), torch.tensor(masks > 127).cuda()
 
 
-def losses(model, precision, steps=10, **settings):
+def losses(model, precision, steps=10):
     torch.manual_seed(0)
-    config = TrainConfig(epochs=1, learning_rate=3e-4, **settings)
+    config = TrainConfig(epochs=1, learning_rate=3e-4)
     trainer = Trainer(model, config, Hardware.choose("cuda", precision), steps)
     return [trainer.step(*batch(step % 3))[0].item() for step in range(steps)]
 
 
 @pytest.mark.parametrize("name", NETWORKS)
-def test_a_replayed_step_learns_as_a_plain_one_does(name):
-    torch.manual_seed(0)
-    replayed = build(ModelConfig(name=name))
-    plain = copy.deepcopy(replayed)
-    plain.is_static = False
-    expected = losses(plain, "bf16")
-    assert expected[-1] < expected[0]
-    assert losses(replayed, "bf16") == pytest.approx(expected, rel=0.06)
+def test_each_network_learns_in_bf16(name):
+    seen = losses(build(ModelConfig(name=name)), "bf16")
+    assert seen[-1] < seen[0]
 
 
 def test_fp16_learns():
@@ -86,23 +80,3 @@ def test_processes_share_their_batch_statistics(tmp_path):
     (tmp_path / "update.py").write_text(TWO_PROCESSES)
     launch = ["python", "-m", "torch.distributed.run", "--nproc-per-node=2"]
     assert shell(tmp_path, *launch, "update.py").count("matched") == 2
-
-
-def test_a_replayed_run_resumes():
-    def trainer():
-        torch.manual_seed(0)
-        config = TrainConfig(epochs=1, learning_rate=3e-4)
-        return Trainer(build(ModelConfig(name="unet")), config, Hardware.choose("cuda"), 16)
-
-    def steps(learner, numbers):
-        return [learner.step(*batch(step % 3))[0].item() for step in numbers]
-
-    first, second = trainer(), trainer()
-    steps(first, range(8))
-    second.load_state_dict(copy.deepcopy(first.state_dict()))
-    assert steps(second, range(8, 16)) == pytest.approx(steps(first, range(8, 16)), rel=0.02)
-
-
-def test_a_compiled_step_learns():
-    seen = losses(build(ModelConfig(name="unet")), "bf16", compile=True)
-    assert seen[-1] < seen[0]

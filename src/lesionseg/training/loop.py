@@ -29,8 +29,6 @@ from lesionseg.training.trainer import Trainer
 
 # Reading the loss makes a GPU wait, so it is not read at every step.
 _STEPS_BETWEEN_GPU_CHECKS = 20
-# A GPU can finish an epoch in less time than it takes to write a checkpoint.
-_SECONDS_BETWEEN_GPU_CHECKPOINTS = 60
 
 
 @dataclass
@@ -52,7 +50,7 @@ def fit(
     world: World = ALONE,
     keep_last: bool = False,
 ) -> Outcome:
-    """Train, from `checkpoint` if it exists. It is written again between epochs.
+    """Train, from `checkpoint` if it exists. It is written again after every epoch.
 
     The best epoch on `val` is kept, unless `keep_last`. Only the main process gets a whole outcome.
     """
@@ -63,7 +61,6 @@ def fit(
     first_epoch = len(outcome.history)
     stream = batches.stream(first_epoch, hardware)
     started = time.monotonic() - outcome.seconds
-    next_checkpoint = 0.0
 
     with progress() as bar:
         task = bar.add_task("Training", total=steps, completed=first_epoch * batches.per_epoch)
@@ -89,11 +86,8 @@ def fit(
                 }
             outcome.history.append(row)
             outcome.seconds = time.monotonic() - started
-            is_last = epoch + 1 == config.epochs
-            if is_last or not hardware.on_gpu or outcome.seconds >= next_checkpoint:
-                state = None if is_last else trainer.state_dict()
-                save_checkpoint(checkpoint, {"trainer": state, "outcome": vars(outcome)})
-                next_checkpoint = outcome.seconds + _SECONDS_BETWEEN_GPU_CHECKPOINTS
+            state = trainer.state_dict() if epoch + 1 < config.epochs else None
+            save_checkpoint(checkpoint, {"trainer": state, "outcome": vars(outcome)})
             _report(outcome, config.epochs)
             on_epoch(outcome.history)
     return outcome

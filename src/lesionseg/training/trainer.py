@@ -12,7 +12,6 @@ from lesionseg.errors import UserError
 from lesionseg.models.segmenter import Segmenter
 from lesionseg.system.devices import Hardware, require_compiler
 from lesionseg.training.config import TrainConfig
-from lesionseg.training.cuda_graph import CudaGraph
 from lesionseg.training.ddp import ALONE, World
 from lesionseg.training.losses import segmentation_loss
 from lesionseg.training.schedules import Schedule
@@ -77,16 +76,8 @@ class Trainer:
             require_compiler(hardware)
             self._forward = torch.compile(self._forward)
         self._scaler = torch.GradScaler(hardware.device.type, enabled=hardware.precision == "fp16")
-        # Loss scaling and DDP both decide things on the CPU in the middle of a step.
-        is_static = model.is_static and world.size == 1 and not self._scaler.is_enabled()
-        self._graph = CudaGraph(self._update) if hardware.on_gpu and is_static else None
-        if self._graph:  # a graph would keep a plain number for good
-            for group in groups:
-                group["lr"] = torch.zeros((), device=hardware.device)
         # Without weight decay, AdamW is the paper's Adam.
-        self._optimiser = torch.optim.AdamW(
-            groups, betas=(config.beta1, 0.999), fused=True, capturable=bool(self._graph)
-        )
+        self._optimiser = torch.optim.AdamW(groups, betas=(config.beta1, 0.999), fused=True)
 
     def start_epoch(self) -> None:
         self.model.train()
@@ -103,33 +94,22 @@ class Trainer:
         """
         self.rate = self._schedule.rate()
         for group in self._optimiser.param_groups:
-            if self._graph:
-                group["lr"].fill_(self.rate * group["factor"])
-            else:
-                group["lr"] = self.rate * group["factor"]
-        if self._graph:
-            loss, logits = self._graph(pixels, masks)
-        else:
-            # Gradients are averaged over processes, whose shares may be unequal.
-            weight = self._world.size * len(pixels) / (batch_size or len(pixels))
-            loss, logits = self._update(pixels, masks, weight)
-        loss = self._world.mean(loss)
-        self._schedule.advance(loss)
-        return loss, logits
-
-    def _update(self, pixels: Tensor, masks: Tensor, weight: float = 1) -> tuple[Tensor, Tensor]:
+            group["lr"] = self.rate * group["factor"]
         with self._hardware.autocast():
             outputs = self._forward(pixels)
         weights = self._config.loss_weights
         loss = torch.stack(
             [share * segmentation_loss(logits, masks, *weights) for share, logits in outputs]
         ).sum()
-        loss = loss * weight
+        # Gradients are averaged over processes, whose shares may be unequal.
+        loss = loss * (self._world.size * len(pixels) / (batch_size or len(pixels)))
         self._scaler.scale(loss).backward()
         self._scaler.step(self._optimiser)
         self._scaler.update()
         self._optimiser.zero_grad()
-        return loss.detach(), outputs[0][1].detach()
+        loss = self._world.mean(loss.detach())
+        self._schedule.advance(loss)
+        return loss, outputs[0][1].detach()
 
     def state_dict(self) -> dict[str, Any]:
         return {
