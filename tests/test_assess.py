@@ -75,7 +75,7 @@ def test_a_public_dataset_that_was_all_seen_gets_no_score(tmp_path, finished, mo
 
 def test_another_command_s_output_is_not_replaced(tmp_path):
     write_pairs(tmp_path / "lab", 2)
-    with staged_folder(tmp_path / "model", "train") as folder:
+    with staged_folder(tmp_path / "model") as folder:
         write_files(folder, {"model.onnx": b"weights"})
     with pytest.raises(UserError, match="another command's results"):
         lesionseg(tmp_path, "assess", "starter", "--data", "lab", "--out", "model")

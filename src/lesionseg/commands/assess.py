@@ -19,8 +19,9 @@ from lesionseg.evaluation.statistics import holm, paired_difference
 from lesionseg.inference.bundle import SEEN, Bundle
 from lesionseg.inference.predictor import Predictor, check_margin
 from lesionseg.inference.split_scores import Row, SplitScores, sentence
-from lesionseg.system.files import read_json, staged_folder, write_csv, write_json
+from lesionseg.system.files import read_json, staged_folder, write_csv, write_json, written
 
+_OUTPUTS = re.compile(r"metrics\.json|per_image\.csv|overlays/.*")
 _COLUMNS = ("model", "id", *ALL_METRICS, "lesion_fraction", "confidence")
 
 
@@ -66,6 +67,12 @@ def _check_out(out: Path, source: str | None) -> None:
         raise UserError(
             f"--out: {out} is inside {source}, where its overlays would be taken for "
             "photographs. Choose a folder outside it."
+        )
+    # The papers' stages and upgraded studies name no command, so `staged_folder` would allow them.
+    if others := sorted(name for name in written(out) if not _OUTPUTS.fullmatch(name)):
+        raise UserError(
+            f"--out: {out} holds another command's results, such as {others[0]}. Choose another "
+            "folder."
         )
 
 
