@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-SIZE, BATCH = (160, 128), 16
+SIZE, BATCH = (128, 128), 16  # those of `quick`
 
 
 def masks_of(split):

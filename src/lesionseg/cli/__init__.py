@@ -3,6 +3,7 @@
 Each command imports what it needs, so that the others start quickly.
 """
 
+import atexit
 import pkgutil
 import signal
 import sys
@@ -15,6 +16,7 @@ from typer.core import TyperGroup
 from lesionseg import __version__
 from lesionseg.errors import UserError
 from lesionseg.steps.pipeline import STEPS
+from lesionseg.system.process import skip_last_collection
 
 # A command that is not named here comes last.
 _SECTIONS = {
@@ -74,6 +76,7 @@ def _options(
 
 
 def main() -> None:
+    atexit.register(skip_last_collection)
     try:
         app()
     except (UserError, OSError) as error:  # the system's own messages name the file and the cause

@@ -1,9 +1,6 @@
 """`lesionseg predict`."""
 
-import atexit
-import gc
 import shlex
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -50,8 +47,6 @@ def predict(
     from lesionseg.system.terminal import say
 
     keep_freed_memory()
-    if sys.argv[1:2] == ["predict"]:  # in a caller's process, its libraries would report leaks
-        atexit.register(gc.freeze)  # collecting as Python exits takes a seventh of a short run
     loaded = Model(model, params=params_file)
     batch = loaded.predict_files(
         inputs,

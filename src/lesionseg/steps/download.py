@@ -13,7 +13,7 @@ from lesionseg.data.problems import FULL_LIST, FileProblems
 from lesionseg.errors import UserError
 from lesionseg.study import Study
 from lesionseg.system.files import exclusive, hash_file, hash_json, staged_folder
-from lesionseg.system.parallel import map_files
+from lesionseg.system.forks import map_small_files
 from lesionseg.system.terminal import say
 
 
@@ -96,7 +96,7 @@ def _checksums(role: DatasetRole, root: Path, files: list[str]) -> dict[str, str
             )
         return found
 
-    checksums = dict(map_files(checksum, files, "Checking", problems))
+    checksums = dict(map_small_files(checksum, files, "Checking", problems))
     if problems:
         raise FileProblems(f"{role.key}.source", problems)
     return checksums

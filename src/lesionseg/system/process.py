@@ -1,10 +1,12 @@
 """This machine's cores, and how a process of ours manages its memory."""
 
 import ctypes
+import gc
 import math
 import os
 import platform
 import re
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -23,6 +25,12 @@ def cpu_name() -> str:
         if found := re.search(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text()):
             return found[1]
     return platform.processor() or "a CPU"
+
+
+def skip_last_collection() -> None:
+    """Collecting garbage as Python exits takes a quarter of a short command, for no gain."""
+    if "torch" not in sys.modules:  # whose Triton would print a page about leaks
+        gc.freeze()
 
 
 def keep_freed_memory() -> None:
