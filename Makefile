@@ -22,7 +22,7 @@ demo: .venv/installed
 
 test: .venv/installed-dev
 	.venv/bin/python -m compileall -q src
-	OMP_NUM_THREADS=1 .venv/bin/pytest -q --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 .venv/bin/pytest -q --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/installed-dev
 	.venv/bin/ruff check .

@@ -24,6 +24,11 @@ for name in ("MLFLOW_TRACKING_URI", "AWS_ENDPOINT_URL_S3", "AWS_PROFILE", "DVC_R
     os.environ.pop(name, None)
 
 
+def pytest_collection_modifyitems(items):
+    # Started last, one of these files would keep a core busy long after the other had finished.
+    items.sort(key=lambda item: not item.get_closest_marker("slow"))
+
+
 @pytest.fixture(scope="session")
 def real_data():
     folder = os.environ.get("LESIONSEG_TEST_DATA")

@@ -23,6 +23,8 @@ from tests.support import (
     write_pairs,
 )
 
+pytestmark = pytest.mark.slow
+
 STEPS = ["download", "prepare", "train", "evaluate", "export", "register"]
 SETTINGS = {
     "data.folds": 0,

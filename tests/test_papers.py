@@ -32,6 +32,8 @@ from tests.support import (
     write_params,
 )
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[1]
 PIPELINE = "pipelines/papers/dvc.yaml"
 SMALL = "{title: Small, model: {name: networks/small.py}}"

@@ -7,10 +7,13 @@ from itertools import groupby
 from pathlib import Path
 
 import numpy as np
+import pytest
 import requests
 
 from tests.predict.support import mask_at
 from tests.support import generated, read_csv, read_json, shell, write_pair
+
+pytestmark = pytest.mark.slow
 
 PAGE = Path(__file__).parents[1] / "docs/walkthrough.md"
 COUNT, REVIEWED = 22, 20

@@ -29,6 +29,8 @@ from tests.support import (
     write_params,
 )
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 EXAMPLE = (
     *("state=s3://lesionseg/state", "mlflow_uri=http://mlflow.mlflow:5000"),

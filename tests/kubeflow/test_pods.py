@@ -40,6 +40,8 @@ from tests.support import (
     zipped,
 )
 
+pytestmark = pytest.mark.slow
+
 NO_SERVER = "http://127.0.0.1:9"
 
 

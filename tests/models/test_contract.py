@@ -22,6 +22,8 @@ from lesionseg.training.config import TrainConfig
 from lesionseg.training.trainer import Trainer
 from tests.support import generated
 
+pytestmark = pytest.mark.slow
+
 SIZE = (64, 96)
 STEPS = 8
 DOCS = Path(__file__).parents[2] / "docs"

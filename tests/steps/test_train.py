@@ -26,6 +26,8 @@ from tests.support import (
     write_params,
 )
 
+pytestmark = pytest.mark.slow
+
 WEIGHTS = "outputs/train/weights.safetensors"
 PLAIN = ModelConfig(**ATTO)
 

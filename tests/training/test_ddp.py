@@ -15,6 +15,8 @@ from tests.support import (
     write_params,
 )
 
+pytestmark = pytest.mark.slow
+
 TORCHRUN = ["torchrun", "--nproc-per-node=2", "--local-addr=127.0.0.1", "--rdzv-backend=c10d"]
 TORCHRUN += ["--rdzv-endpoint=127.0.0.1:0"]
 
