@@ -45,7 +45,7 @@ benchmark-steps: .venv/installed-dev
 benchmark-commands: .venv/installed-dev
 	$(BENCHMARK)/predict.py starter "$(DATA)"
 	for name in review assess score outlines; do $(BENCHMARK)/$$name.py "$(DATA)" || exit; done
-	for name in groups study cluster papers memory; do $(BENCHMARK)/$$name.py || exit; done
+	for name in groups study ui cluster papers memory; do $(BENCHMARK)/$$name.py || exit; done
 
 benchmark-training: .venv/installed-dev
 	$(BENCHMARK)/fine_tuning.py "$(DATA)/ham10000-part" 10 30 100
