@@ -16,6 +16,7 @@ def ours(**train):
 
 
 def test_each_stage_of_a_pretrained_encoder_moves_by_its_own_rate(tmp_path):
+    torch.manual_seed(0)  # or stochastic depth would now and then skip a block for both images
     state = timm.create_model("convnext_tiny", ls_init_value=0.1).state_dict()
     save_file(state, tmp_path / "weights.safetensors")
     params = ours()
