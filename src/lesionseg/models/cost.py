@@ -1,6 +1,5 @@
 """What a network costs: its size, its arithmetic and its latency."""
 
-import statistics
 import timeit
 
 import torch
@@ -9,7 +8,7 @@ from torch.utils.flop_counter import FlopCounterMode
 from lesionseg.models.config import ModelConfig
 from lesionseg.models.segmenter import Segmenter, build
 
-_WARM_UP, _TIMINGS = 2, 5
+_WARM_UP, _TIMINGS = 2, 12
 
 
 def count(config: ModelConfig, size: tuple[int, int]) -> dict[str, int]:
@@ -22,9 +21,9 @@ def count(config: ModelConfig, size: tuple[int, int]) -> dict[str, int]:
 
 
 def latency(model: Segmenter, size: tuple[int, int], device: torch.device) -> float:
-    """The median seconds for one image, in fp32."""
+    """The seconds for one image, in fp32: the least, since other work can only add to them."""
     model.eval().to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     pixels = torch.randint(256, (1, *size, 3), dtype=torch.uint8, device=device)
     with torch.no_grad():
         seconds = timeit.repeat(lambda: model(pixels).cpu(), number=1, repeat=_WARM_UP + _TIMINGS)
-    return statistics.median(seconds[_WARM_UP:])
+    return min(seconds[_WARM_UP:])

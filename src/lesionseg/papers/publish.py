@@ -73,7 +73,7 @@ def publish(plan: Plan, folders: Folders, page: Path) -> None:
     )
     introduction = _INTRODUCTION.format(
         version=__version__,
-        commits=f" at commit {' and '.join(commits)}" if commits else "",
+        commits=f" (trained at commit {' and '.join(commits)})" if commits else "",
         budget=shlex.quote(plan.settings.budget),
         warning=f" **{cells.GENERATED}**" if plan.budget.generated else "",
         folder=FOLDER.as_posix(),
