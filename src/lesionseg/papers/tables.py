@@ -70,7 +70,8 @@ def _splits(plan: Plan, folders: Folders, _: Layout) -> tuple[Rows, str]:
         if splits := read_splits(plan, folders, dataset):
             counts = {column: splits.counts.get(split, 0) for column, split in _SPLITS.items()}
             texts = {key: str(n) for key, n in (counts | {"Total": sum(counts.values())}).items()}
-            notes.append(f"The {title} row counts {plan.described(dataset, splits.description)}.")
+            if (described := plan.described(dataset, splits.description)) != title:
+                notes.append(f"The {title} row counts {described}.")
         elif not plan.data(dataset):
             notes.append(plan.how_to_get(dataset))
         rows[dataset] = {
