@@ -48,6 +48,7 @@ def install(monkeypatch):
         machine.trainings.append(f"{dataset}/{out.parent.name}")
         curves = [f"{split}_{name}" for split in ("train", "val") for name in ("dice", "jaccard")]
         TrainingRecord(
+            git_commit=study.commit(),
             model=model.model_dump(),
             train=config.model_dump(),
             data={"name": dataset, "description": "", "hash": ""},

@@ -196,6 +196,27 @@ def test_the_pages_have_every_table_and_keep_text_as_text(whole):
     assert set(files_below(whole / "docs")) == {"tables.md", *pictures} and len(pictures) == 2
 
 
+def test_publishing_one_table_keeps_those_of_another_study(whole, study, machine, monkeypatch):
+    page = Path(shutil.copytree(whole / "docs", study / "docs")) / "tables.md"
+    page.write_text(
+        re.sub(r"\. The budget", r" (trained at commit 1111111)\g<0>", page.read_text())
+    )
+    before, pictures = page.read_text().split("\n## "), files_below(study / "docs/tables")
+    command = "run", "res-cdd-table-9", "--publish", "docs/tables.md"
+    with pytest.raises(UserError, match="another budget than 'smoke'"):
+        papers(study, *command)
+    assert not machine.trainings
+
+    monkeypatch.setenv("LESIONSEG_COMMIT", "2" * 40)
+    edit(study, "experiments", "bce_weight: 1, dice_weight: 1}", "bce_weight: 1, dice_weight: 2}")
+    papers(study, *command, "--budget", "cpu")
+    after = page.read_text().split("\n## ")
+    opening, changed = (new for old, new in zip(before, after, strict=True) if new != old)
+    assert opening == before[0].replace("1111111", "1111111 and 2222222")
+    assert changed.startswith("Res-CDD-Net, Table 9") and "BCE + 2 Dice" in changed
+    assert files_below(study / "docs/tables") == pictures
+
+
 def test_every_tables_latex_compiles_and_fits_the_page(whole, tmp_path):
     files = [whole / "outputs/papers/tables" / name / "table.tex" for name in LAYOUTS]
     log = compiled(tmp_path, "\\clearpage\n".join(file.read_text() for file in files))

@@ -67,19 +67,20 @@ def run(
     from lesionseg.papers import publish as page
     from lesionseg.papers.run import run
 
+    chosen, folders = _here(budget)
     if publish:
-        page.require_ours(publish)
-    run(*_here(budget), tables or [], jobs, only or [], skip or [])
+        page.read_page(chosen, publish, tables or [])  # to refuse it before hours of training
+    run(chosen, folders, tables or [], jobs, only or [], skip or [])
     if publish:
-        page.publish(*_here(budget), publish)
+        page.publish(chosen, folders, publish, tables or [])
 
 
 @app.command()
-def publish(page: Path, budget: Budget = None) -> None:
-    """Write every table and the curves as a Markdown page."""
+def publish(page: Path, tables: Tables = None, budget: Budget = None) -> None:
+    """Write the tables and curves as a Markdown page. Those not named stay as they are."""
     from lesionseg.papers.publish import publish
 
-    publish(*_here(budget), page)
+    publish(*_here(budget), page, tables or [])
 
 
 @app.command()

@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from lesionseg.data.datasets import DATASETS
 from lesionseg.papers import cells
 from lesionseg.papers.paths import Folders
-from lesionseg.papers.plan import Plan
+from lesionseg.papers.plan import Experiment, Plan
 from lesionseg.papers.results import result_of
 
 History = Sequence[Mapping[str, float]]
@@ -27,12 +27,15 @@ class Curve:
     png: bytes
 
 
-def curves(plan: Plan, folders: Folders) -> Iterator[Curve]:
-    """As in the paper: the proposed network, and the first that it is compared with."""
+def curves(plan: Plan, folders: Folders, among: Sequence[Experiment]) -> Iterator[Curve]:
+    """As in the paper: the proposed network, and the first that it is compared with.
+
+    A figure is left out unless its rows are `among` these.
+    """
     for dataset, figure in _FIGURES.items():
         rows = plan.of_groups(dataset, "proposed")[-1:] + plan.of_groups(dataset, "compared")[:1]
         results = {row.title: found for row in rows if (found := result_of(plan, folders, row))}
-        if results:
+        if results and all(row in among for row in rows):
             caption = cells.data_sentence(plan, rows, next(iter(results.values())))
             png = _drawn({name: one.scored.trainings[0].history for name, one in results.items()})
             title = f"{figure}: learning curves on {DATASETS[dataset].title}"

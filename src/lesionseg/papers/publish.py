@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 
 from lesionseg import __version__
@@ -32,8 +33,8 @@ lesionseg papers run --budget {budget} --publish {page}
 
 A cell has our measurement, then in small type its 95% interval and the paper's figure, if there is
 one. The best of our measurements in a column is in bold. IoU is another name for the Jaccard
-index. A score "without leaks"
-leaves out the test images that also appear in training or validation.
+index. A score "without leaks" leaves out the test images that also appear in training or
+validation.
 
 "Difference" is the mean difference in Jaccard from the reference row, and p comes from a paired
 test over the images. "More than noise" means p < 0.05: these two trained models differ on such
@@ -47,11 +48,21 @@ al. (2013). This is research software and not a medical device.
 """
 
 
-def require_ours(page: Path) -> None:
+def read_page(plan: Plan, page: Path, tables: Sequence[str]) -> str:
+    """The page's text, if only some `tables` of it are to be replaced."""
     if page.suffix != ".md":
         raise UserError(f"{page} is not a Markdown file. Give a name such as docs/tables.md.")
-    if page.exists() and not page.read_bytes().startswith(_MARK.encode()):
+    if not page.exists():
+        return ""
+    if not page.read_bytes().startswith(_MARK.encode()):
         raise UserError(f"{page} exists, and this command did not write it. Choose another name.")
+    text = page.read_text(encoding="utf-8") if tables else ""
+    if text and f"The budget is `{shlex.quote(plan.settings.budget)}`" not in text:
+        raise UserError(
+            f"{page} holds tables of another budget than '{plan.settings.budget}'. Give that "
+            "--budget, choose another page, or name no table to replace them all."
+        )
+    return text
 
 
 def _anchor(title: str) -> str:
@@ -59,36 +70,47 @@ def _anchor(title: str) -> str:
     return re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-")
 
 
-def publish(plan: Plan, folders: Folders, page: Path) -> None:
-    """The pictures go into a folder of the page's name, beside it."""
-    require_ours(page)
-    results = [found for row in plan.experiments if (found := result_of(plan, folders, row))]
-    if not results:
+def _title(section: str) -> str:
+    return section.partition("\n")[0].removeprefix("## ")
+
+
+def publish(plan: Plan, folders: Folders, page: Path, tables: Sequence[str] = ()) -> None:
+    """With `tables`, the rest of an existing page stays, since another study may have made it.
+
+    The pictures go into a folder of the page's name, beside it.
+    """
+    opening, *kept = re.split(r"\n(?=## )", read_page(plan, page, tables))
+    rows = plan.needed(tables or plan.tables)
+    results = [found for row in rows if (found := result_of(plan, folders, row))]
+    if rows and not results:
         raise UserError(
             f"No row has run at the budget '{plan.settings.budget}' with these settings. Give the "
             "--budget that you ran, or run `lesionseg papers run` first."
         )
-    commits = sorted(
-        {t.git_commit[:7] for r in results for t in r.scored.trainings if t.git_commit}
-    )
+    commits = {t.git_commit[:7] for r in results for t in r.scored.trainings if t.git_commit}
+    if earlier := re.search(r"\(trained at commit (.*?)\)", opening):
+        commits.update(earlier[1].split(" and "))
     introduction = _INTRODUCTION.format(
         version=__version__,
-        commits=f" (trained at commit {' and '.join(commits)})" if commits else "",
+        commits=f" (trained at commit {' and '.join(sorted(commits))})" if commits else "",
         budget=shlex.quote(plan.settings.budget),
         warning=f" **{cells.GENERATED}**" if plan.budget.generated else "",
         folder=FOLDER.as_posix(),
         page=shlex.quote(page.name if page.is_absolute() else page.as_posix()),
     )
-    tables = [build_table(plan, folders, name).for_print() for name in plan.tables]
-    sections = [(table.title, table.markdown(heading="## ")) for table in tables]
-    for curve in curves(plan, folders):
+    made = [
+        build_table(plan, folders, name).for_print().markdown(heading="## ")
+        for name in tables or plan.tables
+    ]
+    for curve in curves(plan, folders, rows):
         picture = f"{page.stem}/curves-{curve.dataset}.png"
         with staged_file(page.parent / picture) as partial:
             partial.write_bytes(curve.png)
         lines = f"## {as_markdown(curve.title)}", f"![Dice and Jaccard by epoch](<{picture}>)"
-        sections.append((curve.title, "\n\n".join([*lines, as_markdown(curve.caption)]) + "\n"))
-    contents = "".join(f"- [{as_markdown(title)}](#{_anchor(title)})\n" for title, _ in sections)
-    parts = [_MARK, introduction, contents, *(text for _, text in sections)]
+        made.append("\n\n".join([*lines, as_markdown(curve.caption)]) + "\n")
+    sections = {_title(text): text for text in [*kept, *made] if _title(text) != _title(_CREDIT)}
+    contents = "".join(f"- [{title}](#{_anchor(title)})\n" for title in sections)
+    parts = [_MARK, introduction, contents, *sections.values(), _CREDIT]
     with staged_file(page) as partial:
-        partial.write_text("\n".join([*parts, _CREDIT]), encoding="utf-8")
+        partial.write_text("\n".join(parts), encoding="utf-8")
     say(f"Wrote {page}")

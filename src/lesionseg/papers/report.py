@@ -75,7 +75,9 @@ def report(plan: Plan, folders: Folders, *, public: bool = False) -> None:
             for name in plan.tables
         },
         own=[name for name in plan.tables if name not in LAYOUTS],
-        curves=[(curve, embedded(curve.png, "png")) for curve in curves(plan, folders)],
+        curves=[
+            (curve, embedded(curve.png, "png")) for curve in curves(plan, folders, plan.experiments)
+        ],
         masks=masks,
         legend=LEGEND,
         breakdowns=by_size + by_diagnosis,
