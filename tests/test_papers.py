@@ -217,6 +217,17 @@ def test_publishing_one_table_keeps_those_of_another_study(whole, study, machine
     assert files_below(study / "docs/tables") == pictures
 
 
+def test_tables_that_share_a_title_are_both_published(rerun):
+    twins = [f"{row}: {{title: Mine, data: isic2017, rows: [{row}]}}" for row in ("unet", "utnet")]
+    edit(rerun, "experiments", "tables: {}", f"tables: {{{', '.join(twins)}}}")
+    papers(rerun, "publish", "docs/tables.md")
+    page = (rerun / "docs/tables.md").read_text()
+    assert page.count("\n## Mine\n") == 2
+    with pytest.raises(UserError, match="several tables called 'Mine'"):
+        papers(rerun, "publish", "docs/tables.md", "unet")
+    assert (rerun / "docs/tables.md").read_text() == page
+
+
 def test_every_tables_latex_compiles_and_fits_the_page(whole, tmp_path):
     files = [whole / "outputs/papers/tables" / name / "table.tex" for name in LAYOUTS]
     log = compiled(tmp_path, "\\clearpage\n".join(file.read_text() for file in files))

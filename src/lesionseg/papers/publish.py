@@ -74,6 +74,23 @@ def _title(section: str) -> str:
     return section.partition("\n")[0].removeprefix("## ")
 
 
+def _merged(old: Sequence[str], new: Sequence[str]) -> list[str]:
+    """Each new section takes the place of the old one with its title, or else goes last."""
+    sections, titles = list(old), [*map(_title, old)]
+    for section in new:
+        if titles.count(title := _title(section)) > 1:
+            raise UserError(
+                f"The page has several tables called '{title}'. Give each its own title, and "
+                "name no table to replace them all."
+            )
+        if title in titles:
+            sections[titles.index(title)] = section
+            titles[titles.index(title)] = ""  # it is replaced only once
+        else:
+            sections.append(section)
+    return sections
+
+
 def publish(plan: Plan, folders: Folders, page: Path, tables: Sequence[str] = ()) -> None:
     """With `tables`, the rest of an existing page stays, since another study may have made it.
 
@@ -108,9 +125,9 @@ def publish(plan: Plan, folders: Folders, page: Path, tables: Sequence[str] = ()
             partial.write_bytes(curve.png)
         lines = f"## {as_markdown(curve.title)}", f"![Dice and Jaccard by epoch](<{picture}>)"
         made.append("\n\n".join([*lines, as_markdown(curve.caption)]) + "\n")
-    sections = {_title(text): text for text in [*kept, *made] if _title(text) != _title(_CREDIT)}
-    contents = "".join(f"- [{title}](#{_anchor(title)})\n" for title in sections)
-    parts = [_MARK, introduction, contents, *sections.values(), _CREDIT]
+    sections = _merged(kept[:-1], made)  # the last is the credit
+    contents = "".join(f"- [{title}](#{_anchor(title)})\n" for title in map(_title, sections))
+    parts = [_MARK, introduction, contents, *sections, _CREDIT]
     with staged_file(page) as partial:
         partial.write_text("\n".join(parts), encoding="utf-8")
     say(f"Wrote {page}")
