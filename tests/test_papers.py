@@ -212,7 +212,7 @@ def test_publishing_one_table_keeps_those_of_another_study(whole, study, machine
     papers(study, *command, "--budget", "cpu")
     after = page.read_text().split("\n## ")
     opening, changed = (new for old, new in zip(before, after, strict=True) if new != old)
-    assert opening == before[0].replace("1111111", "1111111 and 2222222")
+    assert opening == before[0].replace("commit 1111111", "commits 1111111 and 2222222")
     assert changed.startswith("Res-CDD-Net, Table 9") and "BCE + 2 Dice" in changed
     assert files_below(study / "docs/tables") == pictures
 

@@ -105,11 +105,12 @@ def publish(plan: Plan, folders: Folders, page: Path, tables: Sequence[str] = ()
             "--budget that you ran, or run `lesionseg papers run` first."
         )
     commits = {t.git_commit[:7] for r in results for t in r.scored.trainings if t.git_commit}
-    if earlier := re.search(r"\(trained at commit (.*?)\)", opening):
+    if earlier := re.search(r"\(trained at commits? (.*?)\)", opening):
         commits.update(earlier[1].split(" and "))
+    noun = "commits" if len(commits) > 1 else "commit"
     introduction = _INTRODUCTION.format(
         version=__version__,
-        commits=f" (trained at commit {' and '.join(sorted(commits))})" if commits else "",
+        commits=f" (trained at {noun} {' and '.join(sorted(commits))})" if commits else "",
         budget=shlex.quote(plan.settings.budget),
         warning=f" **{cells.GENERATED}**" if plan.budget.generated else "",
         folder=FOLDER.as_posix(),
