@@ -338,6 +338,16 @@ def test_a_row_that_a_table_cannot_use_is_refused_before_training(
     assert not machine.trainings
 
 
+def test_a_missing_source_stops_only_the_tables_that_need_it(rerun, machine):
+    shutil.rmtree(rerun / "ph2")
+    papers(rerun, "run", "res-cdd-table-3")
+    with pytest.raises(UserError, match=r"papers/params.yaml, datasets.ph2: .*does not exist"):
+        papers(rerun, "run", "res-cdd-table-7")
+    write_files(rerun, {"ph2/empty": b""})
+    papers(rerun, "run")
+    assert not machine.trainings
+
+
 def test_the_plan_lists_the_rows_and_times_them(study, capsys):
     edit(study, "experiments", "extras: {}", f"extras: {{small: {SMALL}}}")
     edit(

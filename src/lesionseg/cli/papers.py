@@ -91,7 +91,7 @@ def fingerprint() -> None:
 
     chosen, folders = _here()
     require_current(chosen, folders.out)
-    fingerprint(chosen, folders)
+    fingerprint(chosen, folders, chosen.tables)
 
 
 @app.command()

@@ -67,7 +67,7 @@ def plan(
             tracking=tracking,
             tables=names,
             trainings=trainings,
-            fingerprint=hash_json(list(fingerprints(chosen, machine="").values())),
+            fingerprint=hash_json(list(fingerprints(chosen, names, machine="").values())),
         ).text()
 
 

@@ -1,7 +1,9 @@
 """Each stage's settings and code in a file of its own, so that no more reruns than must."""
 
+from collections.abc import Collection
 from pathlib import Path
 
+from lesionseg.errors import UserError
 from lesionseg.papers import paths
 from lesionseg.papers.checks import check_own_networks, protect_real_models
 from lesionseg.papers.paths import Folders
@@ -15,24 +17,30 @@ _STAGES = "lesionseg.papers"
 _REPORT_TEMPLATE = PACKAGE / "reporting" / "report.html.jinja"
 
 
-def fingerprint(plan: Plan, folders: Folders) -> None:
+def fingerprint(plan: Plan, folders: Folders, tables: Collection[str]) -> None:
     from lesionseg.system.devices import Hardware
 
     protect_real_models(plan, folders)
     check_own_networks(plan)
-    notes = fingerprints(plan, Hardware.choose(precision="fp32").describe())
+    notes = fingerprints(plan, tables, Hardware.choose(precision="fp32").describe())
     with staged_folder(folders.out / paths.FINGERPRINTS) as folder:
         for path, values in notes.items():
             write_json(folder / path.relative_to(paths.FINGERPRINTS), hash_json(values))
 
 
-def fingerprints(plan: Plan, machine: str) -> dict[Path, object]:
-    """On another `machine`, latencies are measured again."""
+def fingerprints(plan: Plan, tables: Collection[str], machine: str) -> dict[Path, object]:
+    """On another `machine`, latencies are measured again.
+
+    Only the sources that `tables` need are listed, since another may be out of reach.
+    """
     notes: dict[Path, object] = {}
-    for dataset in plan.datasets(plan.tables):
+    for dataset in plan.datasets(tables):
         data = plan.data(dataset)
         params = data and plan.experiments[0].params.model_copy(update={"data": data})
-        notes[paths.note("download", dataset)] = params and note("download", params, plan.study)
+        try:
+            notes[paths.note("download", dataset)] = params and note("download", params, plan.study)
+        except UserError as error:
+            raise UserError(f"{plan.entry(dataset)}: {error}") from None
         preparing = params and note("prepare", params, plan.study) | {"size": plan.sizes(dataset)}
         notes[paths.note("prepare", dataset)] = [preparing, code_hash(f"{_STAGES}.data")]
 

@@ -229,7 +229,11 @@ class Plan:
                 f"{_SETTINGS}, datasets: {unknown('dataset', dataset, KNOWN)} For your own "
                 "images, add `name: custom` to the entry."
             )
-        return validated(DataConfig, values, f"{_SETTINGS}, datasets.{dataset}")
+        return validated(DataConfig, values, self.entry(dataset))
+
+    def entry(self, dataset: str) -> str:
+        """Where a user finds a dataset's settings."""
+        return f"{_SETTINGS}, datasets.{dataset}"
 
     def described(self, dataset: str, description: str) -> str:
         """What `prepare` says of a dataset, with the user's note."""

@@ -42,7 +42,7 @@ def run(
     writing = [stages.table(plan, name) for name in names] + ([] if tables else [stages.report()])
     work = _Work(plan, folders, len(scoring) + len(timing) + len(writing))
     with exclusive(work.state):
-        fingerprint(plan, folders)
+        fingerprint(plan, folders, names)
         if jobs > 1:
             work.together(_longest_first(plan, scoring), jobs)
         # One at a time, so that nothing else of ours runs while a latency is measured.
