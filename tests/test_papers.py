@@ -217,15 +217,51 @@ def test_publishing_one_table_keeps_those_of_another_study(whole, study, machine
     assert files_below(study / "docs/tables") == pictures
 
 
-def test_tables_that_share_a_title_are_both_published(rerun):
+def test_a_published_table_is_known_by_its_name_and_not_its_title(rerun):
     twins = [f"{row}: {{title: Mine, data: isic2017, rows: [{row}]}}" for row in ("unet", "utnet")]
     edit(rerun, "experiments", "tables: {}", f"tables: {{{', '.join(twins)}}}")
-    papers(rerun, "publish", "docs/tables.md")
-    page = (rerun / "docs/tables.md").read_text()
-    assert page.count("\n## Mine\n") == 2
-    with pytest.raises(UserError, match="several tables called 'Mine'"):
-        papers(rerun, "publish", "docs/tables.md", "unet")
-    assert (rerun / "docs/tables.md").read_text() == page
+    for name in ("unet", "utnet"):
+        papers(rerun, "publish", "mine.md", name)
+    page = (rerun / "mine.md").read_text()
+    assert "- [Mine](#mine)\n- [Mine](#mine-1)\n" in page
+    assert "lesionseg papers run unet utnet --budget cpu --publish mine.md" in page
+
+    edit(rerun, "experiments", "title: Mine", "title: Credit")
+    for name in ("unet", "utnet"):
+        papers(rerun, "publish", "mine.md", name)
+    headings = re.findall(r"^## (.*)", (rerun / "mine.md").read_text(), re.M)
+    assert headings == ["Credit", "Mine", "Credit"]
+
+
+@pytest.mark.parametrize("tables", [(), ("res-cdd-table-9", "msfa-table-1")])
+def test_publishing_never_empties_a_row_that_the_page_has(rerun, tables):
+    before = files_below(rerun / "docs")
+    edit(rerun, "experiments", "[1, 2, 3, 5, 7]", "[1, 2, 3, 5, 7], width: 8")
+    with pytest.raises(UserError, match="msfa-table-1 has results that this study lacks, for MSFA"):
+        papers(rerun, "publish", "docs/tables.md", *tables)
+    assert files_below(rerun / "docs") == before
+
+    papers(rerun, "publish", "new.md", *tables)
+    papers(rerun, "publish", "new.md", *tables)  # the same gap is no loss
+    assert "| not run" in (rerun / "new.md").read_text()
+
+
+def test_each_table_that_is_named_must_have_run(rerun):
+    shutil.rmtree(rerun / "outputs/papers/scores/isic2018")
+    with pytest.raises(UserError, match="run `lesionseg papers run msfa-table-2` first"):
+        papers(rerun, "publish", "new.md", "res-cdd-table-9", "msfa-table-2")
+
+
+def test_a_page_saved_on_windows_keeps_its_tables_and_notes(rerun):
+    page = rerun / "docs/tables.md"
+    page.write_text(page.read_text() + "\n## Notes\n\nFrom Zürich.\n")
+    papers(rerun, "publish", "docs/tables.md", "msfa-table-2")
+    text = page.read_text()
+    assert "From Zürich." in text and text.count("## Credit") == 1
+    for encoding in ("utf-8-sig", "utf-16", "cp1252"):
+        page.write_text(text, encoding, newline="\r\n")
+        papers(rerun, "publish", "docs/tables.md", "msfa-table-2")
+        assert page.read_text() == text
 
 
 def test_every_tables_latex_compiles_and_fits_the_page(whole, tmp_path):
@@ -284,8 +320,9 @@ def test_a_forgotten_budget_loses_no_model_and_no_page(rerun):
     for command in (["run"], ["fingerprint"]):
         with pytest.raises(UserError, match="trained on real images"):
             papers(rerun, *command)
-    with pytest.raises(UserError, match="No row has run at the budget 'smoke'"):
-        papers(rerun, "publish", "docs/tables.md")
+    for page, refusal in (("tables", "another budget than"), ("new", "has run at the budget")):
+        with pytest.raises(UserError, match=f"{refusal} 'smoke'"):
+            papers(rerun, "publish", f"docs/{page}.md")
     assert (files_below(rerun / "outputs"), files_below(rerun / "docs")) == before
     (rerun / "mine.md").write_text("Mine")
     with pytest.raises(UserError, match="did not write it"):

@@ -69,7 +69,7 @@ def run(
 
     chosen, folders = _here(budget)
     if publish:
-        page.read_page(chosen, publish, tables or [])  # to refuse it before hours of training
+        page.read_page(chosen, publish)  # to refuse it before hours of training
     run(chosen, folders, tables or [], jobs, only or [], skip or [])
     if publish:
         page.publish(chosen, folders, publish, tables or [])
@@ -77,7 +77,7 @@ def run(
 
 @app.command()
 def publish(page: Path, tables: Tables = None, budget: Budget = None) -> None:
-    """Write the tables and curves as a Markdown page. Those not named stay as they are."""
+    """Write the tables and curves as a Markdown page. The page keeps its other tables."""
     from lesionseg.papers.publish import publish
 
     publish(*_here(budget), page, tables or [])

@@ -21,12 +21,12 @@ FIVE_METRICS = {
 ABBREVIATIONS = " AC is accuracy, SE sensitivity, SP specificity, DC Dice and JC Jaccard."
 TWO_METRICS = {"Dice": "dice", "IoU": "jaccard"}
 COSTS = ("Multiply-accumulates", "Parameters", "Training time", "Latency", "Latency, fused")
-NOT_RUN, ELSEWHERE = "not run", "another machine"
+NOT_RUN, UNAVAILABLE, ELSEWHERE = "not run", "unavailable", "another machine"
 GENERATED = "Generated images prove the pipeline, never accuracy."
 
 
 def absence(plan: Plan, dataset: str) -> str:
-    return NOT_RUN if plan.data(dataset) else "unavailable"
+    return NOT_RUN if plan.data(dataset) else UNAVAILABLE
 
 
 def duration(seconds: float) -> str:

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from lesionseg import __version__
+from lesionseg.data.sheets import text_of
 from lesionseg.errors import UserError
-from lesionseg.papers import cells
+from lesionseg.papers import cells, sections
 from lesionseg.papers.curves import curves
 from lesionseg.papers.paths import Folders
 from lesionseg.papers.plan import FOLDER, Plan
@@ -17,7 +18,8 @@ from lesionseg.reporting.tables import as_markdown
 from lesionseg.system.files import staged_file
 from lesionseg.system.terminal import say
 
-_MARK = "<!-- Written by `lesionseg papers publish`, which replaces it. -->"
+_MARK = "<!-- Written by `lesionseg papers publish`, which renews it. -->"
+_RUN = "lesionseg papers run"
 _INTRODUCTION = """# The papers' tables
 
 These are the tables of Res-CDD-Net (Song, Luo and Shi, Electronics 11(17), 2672, 2022) and MSFA-Net
@@ -28,7 +30,7 @@ This command trains the networks and rebuilds the page, once `{folder}/params.ya
 sources of the data that the captions name:
 
 ```sh
-lesionseg papers run --budget {budget} --publish {page}
+{run} --budget {budget} --publish {page}
 ```
 
 A cell has our measurement, then in small type its 95% interval and the paper's figure, if there is
@@ -48,87 +50,76 @@ al. (2013). This is research software and not a medical device.
 """
 
 
-def read_page(plan: Plan, page: Path, tables: Sequence[str]) -> str:
-    """The page's text, if only some `tables` of it are to be replaced."""
+def read_page(plan: Plan, page: Path) -> str:
+    """Refuses a page that this study's tables cannot join."""
     if page.suffix != ".md":
         raise UserError(f"{page} is not a Markdown file. Give a name such as docs/tables.md.")
     if not page.exists():
         return ""
-    if not page.read_bytes().startswith(_MARK.encode()):
+    text = text_of(page.read_bytes()).replace("\r\n", "\n")
+    if not text.startswith(_MARK):
         raise UserError(f"{page} exists, and this command did not write it. Choose another name.")
-    text = page.read_text(encoding="utf-8") if tables else ""
-    if text and f"The budget is `{shlex.quote(plan.settings.budget)}`" not in text:
+    if f"The budget is `{shlex.quote(plan.settings.budget)}`" not in text:
         raise UserError(
             f"{page} holds tables of another budget than '{plan.settings.budget}'. Give that "
-            "--budget, choose another page, or name no table to replace them all."
+            "--budget, choose another page, or delete this one."
         )
     return text
 
 
-def _anchor(title: str) -> str:
-    """As GitHub names a heading."""
-    return re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-")
-
-
-def _title(section: str) -> str:
-    return section.partition("\n")[0].removeprefix("## ")
-
-
-def _merged(old: Sequence[str], new: Sequence[str]) -> list[str]:
-    """Each new section takes the place of the old one with its title, or else goes last."""
-    sections, titles = list(old), [*map(_title, old)]
-    for section in new:
-        if titles.count(title := _title(section)) > 1:
-            raise UserError(
-                f"The page has several tables called '{title}'. Give each its own title, and "
-                "name no table to replace them all."
-            )
-        if title in titles:
-            sections[titles.index(title)] = section
-            titles[titles.index(title)] = ""  # it is replaced only once
-        else:
-            sections.append(section)
-    return sections
-
-
 def publish(plan: Plan, folders: Folders, page: Path, tables: Sequence[str] = ()) -> None:
-    """With `tables`, the rest of an existing page stays, since another study may have made it.
+    """The page keeps its other tables, since another study may have made them.
 
     The pictures go into a folder of the page's name, beside it.
     """
-    opening, *kept = re.split(r"\n(?=## )", read_page(plan, page, tables))
-    rows = plan.needed(tables or plan.tables)
-    results = [found for row in rows if (found := result_of(plan, folders, row))]
-    if rows and not results:
-        raise UserError(
-            f"No row has run at the budget '{plan.settings.budget}' with these settings. Give the "
-            "--budget that you ran, or run `lesionseg papers run` first."
-        )
-    commits = {t.git_commit[:7] for r in results for t in r.scored.trainings if t.git_commit}
-    if earlier := re.search(r"\(trained at commits? (.*?)\)", opening):
+    opening, *old = re.split(r"\n(?=## )", read_page(plan, page))
+    names = tables or list(plan.tables)
+    rows = plan.needed(names)
+    results = {
+        (row.dataset, row.key): found for row in rows if (found := result_of(plan, folders, row))
+    }
+    for asked in [[name] for name in tables] or [[]]:
+        needed = plan.needed(asked or names)
+        if needed and not any((row.dataset, row.key) in results for row in needed):
+            raise UserError(
+                f"No row has run at the budget '{plan.settings.budget}' with these settings. Give "
+                f"the --budget that you ran, or run `{' '.join([_RUN, *asked])}` first."
+            )
+
+    made = {
+        ("table", name): build_table(plan, folders, name).for_print().markdown(heading="## ")
+        for name in names
+    }
+    pictures = {}
+    for curve in curves(plan, folders, rows):
+        picture = f"{page.stem}/curves-{curve.dataset}.png"
+        pictures[page.parent / picture] = curve.png
+        lines = f"## {as_markdown(curve.title)}", f"![Dice and Jaccard by epoch](<{picture}>)"
+        made["figure", curve.dataset] = "\n\n".join([*lines, as_markdown(curve.caption)]) + "\n"
+    old = [one for one in old if sections.name_of(one) or not one.startswith("## Credit\n")]
+    body = sections.merged(old, made)
+
+    trainings = [one for result in results.values() for one in result.scored.trainings]
+    commits = {one.git_commit[:7] for one in trainings if one.git_commit}
+    shown = [name for name in map(sections.name_of, body) if name]
+    if set(shown) - set(made) and (earlier := re.search(r"\(trained at commits? (.*?)\)", opening)):
         commits.update(earlier[1].split(" and "))
+    introduction = _introduction(plan, page, [k for kind, k in shown if kind == "table"], commits)
+    text = "\n".join([_MARK, introduction, sections.contents(body), *body, _CREDIT])
+    for path, content in (pictures | {page: text.encode()}).items():
+        with staged_file(path) as partial:
+            partial.write_bytes(content)
+    say(f"Wrote {page}")
+
+
+def _introduction(plan: Plan, page: Path, tables: Sequence[str], commits: set[str]) -> str:
     noun = "commits" if len(commits) > 1 else "commit"
-    introduction = _INTRODUCTION.format(
+    return _INTRODUCTION.format(
         version=__version__,
         commits=f" (trained at {noun} {' and '.join(sorted(commits))})" if commits else "",
         budget=shlex.quote(plan.settings.budget),
         warning=f" **{cells.GENERATED}**" if plan.budget.generated else "",
         folder=FOLDER.as_posix(),
+        run=_RUN if set(tables) == set(plan.tables) else f"{_RUN} {shlex.join(tables)}",
         page=shlex.quote(page.name if page.is_absolute() else page.as_posix()),
     )
-    made = [
-        build_table(plan, folders, name).for_print().markdown(heading="## ")
-        for name in tables or plan.tables
-    ]
-    for curve in curves(plan, folders, rows):
-        picture = f"{page.stem}/curves-{curve.dataset}.png"
-        with staged_file(page.parent / picture) as partial:
-            partial.write_bytes(curve.png)
-        lines = f"## {as_markdown(curve.title)}", f"![Dice and Jaccard by epoch](<{picture}>)"
-        made.append("\n\n".join([*lines, as_markdown(curve.caption)]) + "\n")
-    sections = _merged(kept[:-1], made)  # the last is the credit
-    contents = "".join(f"- [{title}](#{_anchor(title)})\n" for title in map(_title, sections))
-    parts = [_MARK, introduction, contents, *sections, _CREDIT]
-    with staged_file(page) as partial:
-        partial.write_text("\n".join(parts), encoding="utf-8")
-    say(f"Wrote {page}")

@@ -1,0 +1,60 @@
+"""The sections of a published page, which several studies may fill."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+from lesionseg.errors import UserError
+from lesionseg.papers.cells import NOT_RUN, UNAVAILABLE
+
+_NAME = re.compile(r"^<!-- (table|figure): (\S+) -->", re.MULTILINE)
+_GAP = re.compile(rf"\| (?:{NOT_RUN}|{UNAVAILABLE})(?=<br>| \|)")
+
+Name = tuple[str, str]  # "table" or "figure", and its key
+
+
+def named(section: str, name: Name) -> str:
+    """A comment under the heading identifies a section, since titles change and repeat."""
+    return section.replace("\n", "\n<!-- {}: {} -->\n".format(*name), 1)
+
+
+def name_of(section: str) -> Name | None:
+    """None for a section that a user added."""
+    found = _NAME.search(section)
+    return (found[1], found[2]) if found else None
+
+
+def merged(old: Sequence[str], new: Mapping[Name, str]) -> list[str]:
+    """Each new section takes the place of the old one with its name, or else goes last."""
+    sections, waiting = [], {name: named(section, name) for name, section in new.items()}
+    for section in old:
+        if (name := name_of(section)) and name in waiting:
+            if lost := ", ".join(dict.fromkeys(_emptied_rows(section, waiting[name]))):
+                raise UserError(
+                    f"The page's {name[1]} has results that this study lacks, for {lost}. Run "
+                    f"`lesionseg papers run {name[1]}`, or name only the tables that you ran. To "
+                    "give those results up, delete that table's section from the page."
+                )
+            section = waiting.pop(name)
+        sections.append(section)
+    return [*sections, *waiting.values()]
+
+
+def _emptied_rows(old: str, new: str) -> Iterator[str]:
+    """Labels can repeat, so a row is known by all its cells before the first gap."""
+    before, after = (section.replace("**", "").splitlines() for section in (old, new))
+    for row in after:
+        start, *gaps = _GAP.split(row)
+        if any(one.startswith(start) and len(_GAP.findall(one)) < len(gaps) for one in before):
+            yield re.split(r" \||<br>", start.removeprefix("| "))[0]
+
+
+def contents(sections: Sequence[str]) -> str:
+    """With anchors as GitHub makes them."""
+    lines, seen = [], Counter[str]()
+    for section in sections:
+        title = section.partition("\n")[0].removeprefix("## ").strip()
+        anchor = re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-")
+        lines.append(f"- [{title}](#{anchor}{f'-{seen[anchor]}' if seen[anchor] else ''})\n")
+        seen[anchor] += 1
+    return "".join(lines)
