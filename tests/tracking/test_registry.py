@@ -1,9 +1,14 @@
 import json
+import os
 import shutil
+import signal
+import socket
+import subprocess
 import sys
 import zipfile
 
 import pytest
+import requests
 
 from lesionseg.api import Model
 from lesionseg.inference.bundle import Bundle
@@ -155,6 +160,28 @@ def test_no_name_path_or_pixel_reaches_a_server(bundle, finished, study, monkeyp
         assert b"Surname" not in content and bytes(finished) not in content, path
     with zipfile.ZipFile(next(home.rglob("*.zip"))) as source:
         assert all(name.endswith(".py") for name in source.namelist())
+
+
+def test_ui_serves_a_studys_own_runs_until_ctrl_c(bundle, study):
+    register(study, bundle.folder)
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    address = f"http://127.0.0.1:{port}"
+    command = ["lesionseg", "ui", "--no-browser", "--port", str(port)]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, cwd=study, start_new_session=True, **pipes) as ui:
+        try:
+            assert f"{address}/#/experiments/1/runs" in ui.stdout.readline()
+            search = f"{address}/ajax-api/2.0/mlflow/runs/search"
+            query = {"json": {"experiment_ids": ["1"]}, "timeout": 60}
+            assert len(requests.post(search, **query).json()["runs"]) == 1
+            assert requests.post(search, headers={"Host": "a.example"}, **query).status_code == 403
+        finally:
+            os.killpg(ui.pid, signal.SIGINT)
+        assert "Traceback" not in "".join(ui.communicate(timeout=60))
+    assert ui.returncode == 0
+    with pytest.raises(requests.ConnectionError):
+        requests.get(address, timeout=60)
 
 
 def test_the_card_of_a_fine_tuned_model(bundle):

@@ -2,11 +2,12 @@
 
 import os
 import socket
-import subprocess
-import sys
 import time
 import webbrowser
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from threading import Thread
 
 import requests
 
@@ -26,30 +27,46 @@ def show(connection: Connection, port: int, browser: bool) -> None:
     except OSError as error:
         raise UserError(f"Port {port}: {error.strerror}. Choose another with --port.") from None
     address = f"http://127.0.0.1:{port}"
-    command = [sys.executable, "-m", "mlflow", "server", "--workers", "1", "--host", "127.0.0.1"]
-    environment = os.environ | {
-        "MLFLOW_BACKEND_STORE_URI": connection.uri,  # a command line would show its password
-        "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
-        "MLFLOW_ENABLE_AI_GATEWAY": "false",
-    }
-    # Its own messages include a traceback for Ctrl-C.
+    page = connection.runs_page(experiment, address) or address
+    Thread(target=_open_once_up, args=(address, page, browser), daemon=True).start()
+    _serve(connection, port)
+
+
+def _serve(connection: Connection, port: int) -> None:
+    """`mlflow server`, in this process because importing MLflow again takes seconds."""
+    os.environ.update(
+        MLFLOW_BACKEND_STORE_URI=connection.uri,
+        MLFLOW_REGISTRY_STORE_URI=connection.uri,
+        MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false",
+        MLFLOW_ENABLE_AI_GATEWAY="false",
+    )
+    from mlflow.cli import server
+
+    options = ["--host", "127.0.0.1", "--port", str(port), "--workers", "1"]
     log = connection.study.state / "mlflow-ui.log"
+    try:
+        with _errors_into(log):  # they include a traceback for Ctrl-C
+            server.main([*options, "--uvicorn-opts", "--log-level warning"], standalone_mode=False)
+    except SystemExit:
+        raise UserError(f"MLflow's server failed. {log} says why.") from None
+
+
+@contextmanager
+def _errors_into(log: Path) -> Iterator[None]:
+    """By descriptor, so that it holds for child processes too."""
     log.parent.mkdir(exist_ok=True)
-    command += ["--port", str(port), "--uvicorn-opts", "--log-level warning"]
-    with (
-        log.open("w") as file,
-        subprocess.Popen(command, env=environment, stdout=file, stderr=file) as server,
-    ):
+    with log.open("w") as file, open(os.dup(2), "w") as terminal:
+        os.dup2(file.fileno(), 2)
         try:
-            while server.poll() is None and not _is_up(address):
-                time.sleep(0.2)
-            if server.returncode is not None:
-                raise UserError(f"MLflow's server did not start. {log} says why.")
-            _open(connection.runs_page(experiment, address) or address, browser)
-            with suppress(KeyboardInterrupt):
-                server.wait()
+            yield
         finally:
-            server.terminate()
+            os.dup2(terminal.fileno(), 2)
+
+
+def _open_once_up(address: str, page: str, browser: bool) -> None:
+    while not _is_up(address):
+        time.sleep(0.2)
+    _open(page, browser)
 
 
 def _is_up(address: str) -> bool:
