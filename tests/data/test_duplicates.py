@@ -76,6 +76,13 @@ def test_many_copies_of_one_photograph_are_one_group():
     assert len(connected(30, find_duplicates(images, images))) == 1
 
 
+def test_a_copy_is_found_in_every_block_of_the_search(monkeypatch):
+    monkeypatch.setattr("lesionseg.data.duplicates._BLOCK", 3)
+    pictures = [generated(number)[0] for number in range(8)]
+    copies = [identity(CHANGES["trimmed"](picture)) for picture in pictures]
+    assert find_duplicates(copies, [*map(identity, pictures)]) == {(n, n) for n in range(8)}
+
+
 def test_only_public_ids_match_across_datasets():
     first, second = generated(0)[0], generated(1)[0]
     assert find_duplicates(

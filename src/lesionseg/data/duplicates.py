@@ -46,6 +46,7 @@ _NEIGHBOURS = (-2, -1, 0, 1)
 _MOST_CANDIDATES = 6  # for an image. Under a heavy rim, every neighbour is one.
 _MOST_COMPARISONS = 2**21  # of doubtful pairs with all other images, before a sample stands in
 _SAMPLE = 128
+_BLOCK = 4096  # signatures at a time, so that their differences stay in the processor's cache
 
 
 def signature(picture: Image.Image) -> str:
@@ -82,7 +83,8 @@ def _keys(bits: NDArray[np.uint8]) -> NDArray[np.uint32]:
     chosen = np.random.RandomState(0).rand(_SORTS, len(coarse)).argsort(1)[:, :_KEY_BITS]
     keys = np.zeros((_SORTS, len(bits)), np.uint32)
     for column in chosen.T:
-        keys = keys << 1 | coarse[column]
+        keys <<= 1
+        keys |= coarse[column]
     return keys
 
 
@@ -155,9 +157,11 @@ def _candidates(
     """Positions in `words` and `known`: each image's nearest few that are close enough to ask."""
     nearest = np.full((len(words), _MOST_CANDIDATES), -1)
     distances = np.full(nearest.shape, int(_COPIES[-1]) + 1)
-    farthest = distances.max(1)
+    farthest, distance = distances.max(1), np.empty(len(words), np.uint16)
+    blocks = [slice(start, start + _BLOCK) for start in range(0, len(words), _BLOCK)]
     for others in neighbours:
-        distance = _distance(words, known.take(others, axis=0))
+        for block in blocks:
+            distance[block] = _distance(words[block], known.take(others[block], axis=0))
         if not len(at := np.flatnonzero(distance < farthest)):
             continue
         at = at[(nearest[at] != others[at, None]).all(1)]
