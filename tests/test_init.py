@@ -37,6 +37,9 @@ def test_ones_own_pairs_fine_tune_the_starter_and_their_path_stays_out_of_git(tm
     committed = git(study, "show", "HEAD")
     assert name not in committed and tmp_path.name not in committed
 
+    (study / "data/source.path").write_text("moved")
+    with pytest.raises(UserError, match=r"moved does not exist.* in data/source\.path"):
+        lesionseg(study, "fingerprint")
     (study / "data/source.path").unlink()
     with pytest.raises(UserError, match=r"source\.path is missing"):
         lesionseg(study, "fingerprint")

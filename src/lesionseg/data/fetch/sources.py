@@ -36,11 +36,13 @@ def published_archives(role: DatasetRole, address: str) -> list[str]:
 
 def list_local(role: DatasetRole, study: Study) -> tuple[Path, list[str]]:
     """A root folder, and the files below it that belong to the dataset."""
-    source = study.resolve(role.config.source or "")
+    given = role.config.source or ""
+    source = study.resolve(given)
     if not source.exists():
-        raise UserError(
-            f"{role.key}.source: {source} does not exist. A relative path starts at {study.root}."
-        )
+        advice = f"A relative path starts at {study.root}."
+        if given.endswith(".path"):
+            advice = f"Write the data's present path in {given}."
+        raise UserError(f"{role.key}.source: {source} does not exist. {advice}")
     if source.is_file():
         listed = files_named_by(source) if names.is_table(source) else []
         return source.parent, [source.name, *listed]
