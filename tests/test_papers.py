@@ -223,6 +223,7 @@ def test_a_published_table_is_known_by_its_name_and_not_its_title(rerun):
     for name in ("unet", "utnet"):
         papers(rerun, "publish", "mine.md", name)
     page = (rerun / "mine.md").read_text()
+    assert "\n# Tables\n" in page and "Electronics" not in page
     assert "- [Mine](#mine)\n- [Mine](#mine-1)\n" in page
     assert "lesionseg papers run unet utnet --budget cpu --publish mine.md" in page
 

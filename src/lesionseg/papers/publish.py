@@ -10,6 +10,7 @@ from lesionseg.data.sheets import text_of
 from lesionseg.errors import UserError
 from lesionseg.papers import cells, sections
 from lesionseg.papers.curves import curves
+from lesionseg.papers.layouts import LAYOUTS
 from lesionseg.papers.paths import Folders
 from lesionseg.papers.plan import FOLDER, Plan
 from lesionseg.papers.results import result_of
@@ -20,10 +21,12 @@ from lesionseg.system.terminal import say
 
 _MARK = "<!-- Written by `lesionseg papers publish`, which renews it. -->"
 _RUN = "lesionseg papers run"
-_INTRODUCTION = """# The papers' tables
+_OF_PAPERS = """# The papers' tables
 
 These are the tables of Res-CDD-Net (Song, Luo and Shi, Electronics 11(17), 2672, 2022) and MSFA-Net
-(Li et al., Computational Intelligence and Neuroscience 2022, 8390997), measured again by lesionseg
+(Li et al., Computational Intelligence and Neuroscience 2022, 8390997), measured again"""
+_OF_OWN = "# Tables\n\nThese tables were measured"
+_INTRODUCTION = """{subject} by lesionseg
 {version}{commits}. The budget is `{budget}`, and each caption names its data and settings.{warning}
 
 This command trains the networks and rebuilds the page, once `{folder}/params.yaml` gives the
@@ -44,7 +47,7 @@ images, though another pair of trainings might not.
 """
 _CREDIT = """## Credit
 
-The ISIC images and masks are the work of the International Skin Imaging
+Any ISIC images and masks used here are the work of the International Skin Imaging
 Collaboration's contributors (Gutman et al. 2016; Codella et al. 2018), and PH2 is by Mendonça et
 al. (2013). This is research software and not a medical device.
 """
@@ -115,6 +118,7 @@ def publish(plan: Plan, folders: Folders, page: Path, tables: Sequence[str] = ()
 def _introduction(plan: Plan, page: Path, tables: Sequence[str], commits: set[str]) -> str:
     noun = "commits" if len(commits) > 1 else "commit"
     return _INTRODUCTION.format(
+        subject=_OF_PAPERS if set(tables) & set(LAYOUTS) else _OF_OWN,
         version=__version__,
         commits=f" (trained at {noun} {' and '.join(sorted(commits))})" if commits else "",
         budget=shlex.quote(plan.settings.budget),
