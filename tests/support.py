@@ -88,11 +88,15 @@ def shell(folder, *command, env=None):
     return done.stdout
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
 @contextlib.contextmanager
 def serving(folder, *command, **environment):
     """Run an MLflow server command on a free port of loopback, and give its address."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     address = f"http://127.0.0.1:{port}"
     options = {"cwd": folder, "env": os.environ | environment, "start_new_session": True}
     with subprocess.Popen([*command, "--port", str(port)], **options) as process:

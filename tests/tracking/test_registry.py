@@ -2,7 +2,6 @@ import json
 import os
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 import zipfile
@@ -18,7 +17,7 @@ from lesionseg.system.files import read_csv, write_csv
 from lesionseg.tracking.client import Connection
 from lesionseg.tracking.config import TrackingConfig
 from lesionseg.tracking.runs import LiveRun
-from tests.support import lesionseg, read_json, serving, write_params
+from tests.support import free_port, lesionseg, read_json, serving, write_params
 from tests.tracking.support import client_of, register, variant
 
 
@@ -164,8 +163,7 @@ def test_no_name_path_or_pixel_reaches_a_server(bundle, finished, study, monkeyp
 
 def test_ui_serves_a_studys_own_runs_until_ctrl_c(bundle, study):
     register(study, bundle.folder)
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     address = f"http://127.0.0.1:{port}"
     command = ["lesionseg", "ui", "--no-browser", "--port", str(port)]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
