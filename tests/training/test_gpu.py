@@ -1,5 +1,6 @@
 """The CUDA path. These skip on a machine with no GPU."""
 
+import copy
 from types import SimpleNamespace
 
 import numpy as np
@@ -60,6 +61,26 @@ def losses(model, precision, steps=10):
 def test_each_network_learns_in_bf16(name):
     seen = losses(build(ModelConfig(name=name)), "bf16")
     assert seen[-1] < seen[0]
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+def test_a_replayed_step_has_the_gradients_of_a_plain_one(name):
+    replayed = build(ModelConfig(name=name))
+    plain, found = copy.deepcopy(replayed), []
+    plain.is_built_in = False
+    # The weights stay put, or Adam would magnify the noise of unordered sums.
+    config = TrainConfig(epochs=1, learning_rate=1e-20, lovasz_weight=1)
+    for model in (plain, replayed):
+        trainer = Trainer(model, config, Hardware.choose("cuda", "fp32"), 5)
+        for step in range(5):
+            torch.manual_seed(step)
+            _, logits = trainer.step(*batch(4 * step))
+        gradients = [p.grad.flatten() for p in model.parameters() if p.grad is not None]
+        found.append(
+            (logits, torch.cat(gradients), torch.cat([*map(torch.ravel, model.buffers())]))
+        )
+    for expected, actual in zip(*found, strict=True):
+        assert (actual - expected).norm() < 0.01 * expected.norm()
 
 
 def test_fp16_learns():

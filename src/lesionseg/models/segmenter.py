@@ -29,9 +29,9 @@ class Segmenter(nn.Module):
     mean: Tensor
     deviation: Tensor
 
-    def __init__(self, network: nn.Module) -> None:
+    def __init__(self, network: nn.Module, is_built_in: bool = False) -> None:
         super().__init__()
-        self.network = network
+        self.network, self.is_built_in = network, is_built_in
         expected = getattr(getattr(network, "encoder", None), "pretrained_cfg", {})
         self.register_buffer(
             "mean", 255 * torch.tensor(expected.get("mean", IMAGENET_DEFAULT_MEAN))
@@ -60,7 +60,7 @@ def build(config: ModelConfig, encoder_weights: str | Path | None = None) -> Seg
         return Segmenter(_from_file(config, pretrained=encoder_weights is not None))
     weights = {"encoder_weights": encoder_weights} if row.weights else {}
     builder = getattr(import_module(row.module), row.builder)
-    return Segmenter(builder(**weights, **config.options))
+    return Segmenter(builder(**weights, **config.options), is_built_in=True)
 
 
 def _from_file(config: ModelConfig, pretrained: bool) -> nn.Module:

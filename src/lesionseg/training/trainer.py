@@ -12,6 +12,7 @@ from lesionseg.errors import UserError
 from lesionseg.models.segmenter import Segmenter
 from lesionseg.system.devices import Hardware, require_compiler
 from lesionseg.training.config import TrainConfig
+from lesionseg.training.cuda_graph import Graphed
 from lesionseg.training.ddp import ALONE, World
 from lesionseg.training.losses import segmentation_loss
 from lesionseg.training.schedules import Schedule
@@ -75,6 +76,9 @@ class Trainer:
         if config.compile:
             require_compiler(hardware)
             self._forward = torch.compile(self._forward)
+        # A user's network may branch in Python, which a replay would not follow.
+        can_replay = hardware.on_gpu and model.is_built_in and world.size == 1
+        self._graph = Graphed(self._backward) if can_replay and not config.compile else None
         self._scaler = torch.GradScaler(hardware.device.type, enabled=hardware.precision == "fp16")
         # Without weight decay, AdamW is the paper's Adam.
         self._optimiser = torch.optim.AdamW(groups, betas=(config.beta1, 0.999), fused=True)
@@ -95,6 +99,19 @@ class Trainer:
         self.rate = self._schedule.rate()
         for group in self._optimiser.param_groups:
             group["lr"] = self.rate * group["factor"]
+        loss, logits = (
+            self._graph(pixels, masks) if self._graph else self._backward(pixels, masks, batch_size)
+        )
+        self._scaler.step(self._optimiser)
+        self._scaler.update()
+        loss = self._world.mean(loss)
+        self._schedule.advance(loss)
+        return loss, logits
+
+    def _backward(
+        self, pixels: Tensor, masks: Tensor, batch_size: int | None = None
+    ) -> tuple[Tensor, Tensor]:
+        self._optimiser.zero_grad()  # not after the update: a replay writes into these tensors
         with self._hardware.autocast():
             outputs = self._forward(pixels)
         weights = self._config.loss_weights
@@ -104,12 +121,7 @@ class Trainer:
         # Gradients are averaged over processes, whose shares may be unequal.
         loss = loss * (self._world.size * len(pixels) / (batch_size or len(pixels)))
         self._scaler.scale(loss).backward()
-        self._scaler.step(self._optimiser)
-        self._scaler.update()
-        self._optimiser.zero_grad()
-        loss = self._world.mean(loss.detach())
-        self._schedule.advance(loss)
-        return loss, outputs[0][1].detach()
+        return loss.detach(), outputs[0][1].detach()
 
     def state_dict(self) -> dict[str, Any]:
         return {
