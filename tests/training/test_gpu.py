@@ -64,7 +64,9 @@ def test_each_network_learns_in_bf16(name):
 
 
 @pytest.mark.parametrize("name", NETWORKS)
-def test_a_replayed_step_has_the_gradients_of_a_plain_one(name):
+def test_a_replayed_step_has_the_gradients_of_a_plain_one(name, monkeypatch):
+    # Otherwise two plain runs of DeepLab differ by a hundredth.
+    monkeypatch.setattr(torch.backends.cudnn, "deterministic", True)
     replayed = build(ModelConfig(name=name))
     plain, found = copy.deepcopy(replayed), []
     plain.is_built_in = False

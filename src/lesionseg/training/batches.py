@@ -30,7 +30,7 @@ class Batches(Dataset[tuple[NDArray[np.uint8], NDArray[np.uint8]]]):
                 f"A batch of {self.size} images cannot be shared among {world.size} processes. "
                 "Raise train.batch_size, or use fewer."
             )
-        # Whole batches only: a small last one gives noisy BN statistics and a second compilation.
+        # Whole batches only: a small last one gives noisy BN statistics, and fits no CUDA graph.
         self.per_epoch = self._passes * len(store) // self.size
 
     def __getitem__(self, draw: Draw) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:

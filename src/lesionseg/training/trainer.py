@@ -12,7 +12,7 @@ from lesionseg.errors import UserError
 from lesionseg.models.segmenter import Segmenter
 from lesionseg.system.devices import Hardware, require_compiler
 from lesionseg.training.config import TrainConfig
-from lesionseg.training.cuda_graph import Graphed
+from lesionseg.training.cuda_graph import Graph
 from lesionseg.training.ddp import ALONE, World
 from lesionseg.training.losses import segmentation_loss
 from lesionseg.training.schedules import Schedule
@@ -78,7 +78,7 @@ class Trainer:
             self._forward = torch.compile(self._forward)
         # A user's network may branch in Python, which a replay would not follow.
         can_replay = hardware.on_gpu and model.is_built_in and world.size == 1
-        self._graph = Graphed(self._backward) if can_replay and not config.compile else None
+        self._graph = Graph() if can_replay and not config.compile else None
         self._scaler = torch.GradScaler(hardware.device.type, enabled=hardware.precision == "fp16")
         # Without weight decay, AdamW is the paper's Adam.
         self._optimiser = torch.optim.AdamW(groups, betas=(config.beta1, 0.999), fused=True)
@@ -99,9 +99,10 @@ class Trainer:
         self.rate = self._schedule.rate()
         for group in self._optimiser.param_groups:
             group["lr"] = self.rate * group["factor"]
-        loss, logits = (
-            self._graph(pixels, masks) if self._graph else self._backward(pixels, masks, batch_size)
-        )
+        if self._graph:
+            loss, logits = self._graph.run(self._backward, pixels, masks)
+        else:
+            loss, logits = self._backward(pixels, masks, batch_size)
         self._scaler.step(self._optimiser)
         self._scaler.update()
         loss = self._world.mean(loss)
