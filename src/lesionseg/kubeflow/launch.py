@@ -4,6 +4,7 @@ import os
 import re
 import warnings
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -33,9 +34,13 @@ def build(name: str, cluster: Cluster, params: Path | None) -> Any:
     """The pipeline, whose form has the study's settings as its defaults."""
     if name not in PIPELINES:
         raise UserError(unknown("pipeline", name, PIPELINES))
-    if name == "one-model":
-        return one_model.build(cluster, Form.read(params) if params else Form())
-    return papers.build(cluster, params and params.parent)
+    # kfp looks up the source of the whole call stack for each setting of each pod, which can take
+    # seconds. A new thread's stack is short.
+    with ThreadPoolExecutor(1) as thread:
+        if name == "one-model":
+            form = Form.read(params) if params else Form()
+            return thread.submit(one_model.build, cluster, form).result()
+        return thread.submit(papers.build, cluster, params and params.parent).result()
 
 
 def compile_pipelines(cluster: Cluster, params: Path | None, out: Path) -> None:
