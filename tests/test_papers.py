@@ -25,9 +25,11 @@ from tests.support import (
     SMALL_NETWORK,
     files_below,
     lesionseg,
+    prepared,
     read_csv,
     shell,
     write_files,
+    write_pair,
     write_pairs,
     write_params,
 )
@@ -247,6 +249,17 @@ def test_publishing_never_empties_a_row_that_the_page_has(rerun, tables):
     assert "| not run" in (rerun / "new.md").read_text()
 
 
+def test_publishing_never_drops_a_row_that_the_page_has(rerun):
+    mine = "tables: {mine: {title: M, data: isic2017, rows: [ce-net, unet]}}"
+    edit(rerun, "experiments", "tables: {}", mine)
+    papers(rerun, "publish", "mine.md", "mine")
+    before = (rerun / "mine.md").read_text()
+    edit(rerun, "experiments", "[ce-net, unet]", "[unet]")
+    with pytest.raises(UserError, match=r"for <script> & Co_1\. Run .* mine --budget cpu`"):
+        papers(rerun, "publish", "mine.md", "mine")
+    assert (rerun / "mine.md").read_text() == before
+
+
 def test_each_table_that_is_named_must_have_run(rerun):
     shutil.rmtree(rerun / "outputs/papers/scores/isic2018")
     with pytest.raises(UserError, match="run `lesionseg papers run msfa-table-2` first"):
@@ -359,6 +372,7 @@ def test_a_failed_row_stops_only_itself_and_ph2_may_be_absent(study, machine, mo
         ("networks", "group: compared, model: {name: utnett}", "Did you mean 'utnet'"),
         ("networks", "group: proposed, model: {name: unet}", "csab, mscb, dbb"),
         ("networks", "group: compared, model: {name: two.py}", r"gave \(2, 2, 64, 64\)"),
+        ("networks", "group: compared, model: {name: squashed.py}", "ends in a sigmoid"),
         ("networks", "group: compared, model: {name: faulty.py}", "NameError"),
         ("variants", "group: rates, data: isic2018, model: {name: unet}", "rates"),
         ("variants", "group: loss, data: isic2018", "are on isic2017"),
@@ -368,6 +382,7 @@ def test_a_row_that_a_table_cannot_use_is_refused_before_training(
     study, machine, section, row, message
 ):
     (study / "two.py").write_text(SMALL_NETWORK.replace("8, 1, 1", "8, 2, 1"))
+    (study / "squashed.py").write_text(SMALL_NETWORK.replace("1, 1))", "1, 1), nn.Sigmoid())"))
     (study / "faulty.py").write_text(SMALL_NETWORK.replace("(first,", "(frist,"))
     add_row(study, section, f"mine: {{title: Mine, {row}}}")
     for command in ("plan", "run", "fingerprint"):
@@ -492,6 +507,59 @@ variants:
 """
 
 
+@pytest.fixture
+def two_clinics(study):
+    """Half of the photographs of one are in the other."""
+    for key, first in (("clinic", 0), ("other", 10)):
+        write_pairs(study / "data" / key, 20, first=first)
+        edit(
+            study,
+            "params",
+            "datasets:\n",
+            f"datasets:\n  {key}: {{name: custom, source: data/{key}}}\n",
+        )
+    (study / FOLDER / "experiments.yaml").write_text(OWN_ROWS)
+    edit(study, "params", "generated: true", "generated: false")
+    edit(study, "params", "batch_size: 32", "batch_size: 4")
+    return study
+
+
+def splits_of(study, dataset):
+    for step in ("download", "prepare"):
+        papers(study, step, dataset)
+    rows = read_csv(study / f"data/papers/prepared/{dataset}/64x64/manifest.csv")
+    return {row["id"]: row["split"] for row in rows}
+
+
+def test_a_datasets_splits_do_not_depend_on_which_ran_first(two_clinics, tmp_path_factory):
+    twin = Path(shutil.copytree(two_clinics, tmp_path_factory.mktemp("twin") / "study"))
+    one = {key: splits_of(two_clinics, key) for key in ("clinic", "other")}
+    assert {key: splits_of(twin, key) for key in ("other", "clinic")} == one
+
+
+def test_a_table_never_tests_on_what_the_studys_own_model_trained_on(two_clinics):
+    own = {id: row["split"] for id, row in prepared(two_clinics, source="data/other").items()}
+    file = two_clinics / "splits/seed-0.json"
+    before, found = file.read_bytes(), splits_of(two_clinics, "clinic")
+    assert all(found[id] == own[id] for id in map(str, range(10, 20)))
+    assert file.read_bytes() == before
+
+
+def test_the_plan_notices_that_data_has_changed_or_gone(two_clinics, capsys):
+    def listing():
+        capsys.readouterr()
+        papers(two_clinics, "plan", "mine", "--no-measure")
+        return capsys.readouterr().out
+
+    papers(two_clinics, "run", "mine")
+    assert "0 of 2 rows" in listing()
+    write_pair(two_clinics / "data/clinic", 30, "images/3.jpg", "masks/3.png")
+    assert re.search("(?s)2 of 2 rows.*clinic have changed", listing())
+    shutil.rmtree(two_clinics / "data/clinic")
+    with pytest.raises(UserError, match=r"datasets.clinic: .*does not exist"):
+        listing()
+
+
 def test_a_table_on_private_data_under_dvc_loses_nothing_and_leaks_nothing(tmp_path, monkeypatch):
     ran, study = [], tmp_path / "study"
 
@@ -584,11 +652,13 @@ def test_pods_make_tables_of_a_studys_own_row_from_their_artifacts_alone(study, 
     ham = "{experiments: {tables: {ham: {title: H, data: ham10000, rows: [small]}}}}"
     with pytest.raises(UserError, match="prepares only"):
         pods.plan.python_func(**form | {"overrides": ham, "tables": "ham"})
+    with pytest.raises(UserError, match="stays in its study"):
+        pods.plan.python_func(**form | {"tables": "clinic"})
     job, data = pods.plan.python_func(**form), {name: artifact() for name in DATASETS}
     job_file, trained, scores, files, tables, page = (artifact() for _ in range(6))
     (training,) = pods.trainings.python_func(job, job_file)
-    for name, prepared in data.items():
-        pods.prepare.python_func(job, name, prepared)
+    for name, images in data.items():
+        pods.prepare.python_func(job, name, images)
     pods.train.python_func(job_file, training, 0, *map(data.get, TRAINED_ON), trained)
     pods.evaluate.python_func(job_file, training, 0, trained, *data.values(), scores)
     pods.report.python_func(job, [scores], *data.values(), files, tables, page)

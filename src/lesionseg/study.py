@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 class Study:
     root: Path
     prefix: str | None = None  # in S3, where the state is kept if `root` does not last
+    dataset: str = ""  # the key of a table's dataset, which has a split file of its own
 
     @classmethod
     def of(cls, params: Path) -> "Study":
@@ -60,7 +61,15 @@ class Study:
 
     def splits_file(self, seed: int) -> Path:
         """Outside `state`, because it belongs in the study's git history."""
-        return self.root / "splits" / f"seed-{seed}.json"
+        return self.root / "splits" / f"seed-{seed}{self._suffix}"
+
+    @property
+    def names_file(self) -> Path:
+        return self.state / f"names{self._suffix}"
+
+    @property
+    def _suffix(self) -> str:
+        return f".{self.dataset}.json" if self.dataset else ".json"
 
     def resolve(self, path: str) -> Path:
         """A file named *.path stands for the path that it holds, which thus stays out of git."""

@@ -151,7 +151,7 @@ def test_the_origin_of_groups_and_splits_is_explained(study):
     stated = Stated(pairs, set(), ["the column 'MRN'"], ["test.txt"])
     assert explain(stated, divide(images, [], AUTOMATIC, study), AUTOMATIC).splitlines() == [
         "Groups: 6, from the column 'MRN'.",
-        "Splits: 2 from test.txt, 8 remembered in splits/seed-0.json, 2 drawn with seed 0.",
+        "Splits: 2 from test.txt, 8 remembered in splits/, 2 drawn with seed 0.",
         "Folds: 5, of the 10 training and validation images.",
     ]
 

@@ -15,6 +15,7 @@ from lesionseg.training.checkpoints import load_checkpoint, save_checkpoint
 from lesionseg.training.config import TrainConfig
 from tests.support import (
     ATTO,
+    SMALL_NETWORK,
     TINY,
     lesionseg,
     prepared,
@@ -92,6 +93,13 @@ def test_a_damaged_checkpoint_is_not_resumed(tmp_path):
             assert state is None or state["weights"].equal(weights)  # padding may change
             refused += state is None
     assert refused > len(content) // 7
+
+
+def test_a_network_that_gives_probabilities_is_refused(finished, tmp_path):
+    (file := tmp_path / "mine.py").write_text(SMALL_NETWORK.replace("1))", "1), nn.Sigmoid())"))
+    places = Study(tmp_path), finished / "data/prepared", tmp_path / "out"
+    with pytest.raises(UserError, match="ends in a sigmoid"):
+        train(ModelConfig(name=str(file)), TrainConfig(**TINY), *places)
 
 
 def test_a_non_finite_loss_stops_the_run(finished, tmp_path):

@@ -88,7 +88,7 @@ def explain(stated: Stated, division: Division, rules: Rules) -> str:
     given = [] if rules.resplit else [pair.split for pair in stated.pairs if pair.split]
     origins = {
         f"from {' and '.join(stated.splits_from)}": len(given),
-        f"remembered in splits/seed-{rules.seed}.json": division.remembered,
+        "remembered in splits/": division.remembered,
         f"drawn with seed {rules.seed}": len(stated.pairs) - len(given) - division.remembered,
     }
     lines.append(f"Splits: {', '.join(f'{n} {origin}' for origin, n in origins.items() if n)}.")
@@ -110,7 +110,7 @@ def _assign_and_remember(
     members: Sequence[Member], duplicates: Links, rules: Rules, study: Study
 ) -> tuple[list[Member], list[str]]:
     file = study.splits_file(rules.seed)
-    memory.remove_names(study)
+    memory.remove_names(replace(study, dataset=""))
     with exclusive(file, wait=True):
         members = memory.recall(members, study, rules.seed, resplit=rules.resplit)
         members = _unsplit(members) if rules.resplit else members

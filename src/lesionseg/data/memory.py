@@ -29,6 +29,8 @@ class _Row(BaseModel):
 def recall(members: Sequence[Member], study: Study, seed: int, *, resplit: bool) -> list[Member]:
     """The members, each with its earlier split if that is known. Call `remove_names` first."""
     rows = _read(study.splits_file(seed))
+    if study.dataset:  # a row of its table may start from the study's own model
+        rows = _read(replace(study, dataset="").splits_file(seed)) + rows
     if resplit:
         copied = _follows_stated_splits(members, rows)
         rows = [row for row in rows if not (copied if row.stated is None else row.stated)]
@@ -72,7 +74,7 @@ def remember(members: Sequence[Member], splits: Sequence[str], study: Study, see
     replaced = {(row.signature, stated) for row in current for stated in (row.stated, None)}
     kept = [row for row in _read(file) if (row.signature, row.stated) not in replaced]
     _write(file, kept + sorted(current, key=lambda row: row.signature))
-    write_json(_names_file(study), {member.signature: member.id for member in members})
+    write_json(study.names_file, {member.signature: member.id for member in members})
 
 
 def remove_names(study: Study) -> list[Path]:
@@ -82,7 +84,7 @@ def remove_names(study: Study) -> list[Path]:
         with exclusive(file, wait=True):
             rows = _read(file)
             if names := {row.signature: row.id for row in rows if row.id}:
-                write_json(_names_file(study), _read_names(study) | names)
+                write_json(study.names_file, _read_names(study) | names)
                 _write(file, rows)
                 rewritten.append(file)
     return rewritten
@@ -95,12 +97,8 @@ def _follows_stated_splits(members: Sequence[Member], rows: list[_Row]) -> bool:
     return bool(moves) and all(a == b or (a, b) == ("train", "val") for a, b in moves)
 
 
-def _names_file(study: Study) -> Path:
-    return study.state / "names.json"
-
-
 def _read_names(study: Study) -> dict[str, str]:
-    return read_json(file) if (file := _names_file(study)).exists() else {}
+    return read_json(file) if (file := study.names_file).exists() else {}
 
 
 def _read(file: Path) -> list[_Row]:

@@ -7,12 +7,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from lesionseg.config import validated
-from lesionseg.errors import UserError
+from lesionseg.errors import UserError, unknown
 from lesionseg.kubeflow.job import Job, open_study, require_lasting_registry
 from lesionseg.kubeflow.values import Values, merged, overridden
 from lesionseg.papers import paths
 from lesionseg.papers.checks import check_own_networks
 from lesionseg.papers.fingerprint import fingerprints
+from lesionseg.papers.layouts import LAYOUTS
 from lesionseg.papers.paths import Folders
 from lesionseg.papers.plan import DATASETS, TEMPLATE, Plan, read_files
 from lesionseg.papers.results import Splits
@@ -47,6 +48,11 @@ def plan(
     with open_study(state, networks) as study:
         chosen = Plan(files, study, tracking)
         names = tables.replace(",", " ").split() or list(chosen.tables)
+        if absent := [name for name in names if name not in {*chosen.tables, *LAYOUTS}]:
+            raise UserError(
+                f"tables: {unknown('table', absent[0], chosen.tables)} A table on other data than "
+                "the papers' stays in its study, where `lesionseg papers run` makes it."
+            )
         trainings = list(dict.fromkeys(row.training for row in chosen.needed(names)))
         if not trainings:  # Kubeflow cannot gather the results of an empty loop
             raise UserError(

@@ -77,6 +77,16 @@ def _from_file(config: ModelConfig, pretrained: bool) -> nn.Module:
     return builder(pretrained=pretrained, **config.options)
 
 
+def require_logits(model: Segmenter, size: tuple[int, int]) -> None:
+    """Try a user's network once. It is left in evaluation mode."""
+    found = model.network.eval()(torch.zeros(2, 3, *size))
+    shape = tuple(found.shape) if isinstance(found, Tensor) else type(found).__name__
+    if shape != (2, 1, *size):
+        raise UserError(f"Images of {(2, 3, *size)} gave {shape}, and must give {(2, 1, *size)}.")
+    if found.grad_fn and found.grad_fn.name().startswith("Sigmoid"):
+        raise UserError("The network ends in a sigmoid, and must give logits. Remove the sigmoid.")
+
+
 def save_weights(
     members: Sequence[State], path: Path, folds: Sequence[Sequence[State]] = ()
 ) -> None:

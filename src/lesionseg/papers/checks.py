@@ -49,16 +49,9 @@ def check_own_networks(plan: Plan) -> None:
 
 
 def _try(row: Experiment, is_counted: bool) -> None:
-    import torch
-
     from lesionseg.models import cost
-    from lesionseg.models.segmenter import build
+    from lesionseg.models.segmenter import build, require_logits
 
-    size = row.params.train.size
-    with torch.no_grad():
-        found = build(row.params.model).network.eval()(torch.zeros(2, 3, *size))
-    shape = tuple(found.shape) if isinstance(found, torch.Tensor) else type(found).__name__
-    if shape != (2, 1, *size):
-        raise UserError(f"Images of {(2, 3, *size)} gave {shape}, and must give {(2, 1, *size)}.")
+    require_logits(build(row.params.model), row.params.train.size)
     if is_counted:
         cost.count(row.params.model, row.unreduced.train.size)

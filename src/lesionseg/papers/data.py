@@ -2,8 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
+from lesionseg.data.fetch.sources import address_of, list_local
+from lesionseg.data.listed import Listing
 from lesionseg.data.store import Store
 from lesionseg.errors import UserError
 from lesionseg.papers import paths
@@ -28,6 +31,21 @@ def download(
             (folder / "unavailable.txt").write_text(plan.how_to_get(dataset), encoding="utf-8")
 
 
+def has_changed(plan: Plan, folders: Folders, dataset: str) -> bool:
+    """Whether a local source differs from its last listing. One that is missing is refused."""
+    config, manifest = plan.data(dataset), folders.find(paths.raw(dataset)) / "manifest.json"
+    if not config or not config.source or address_of(config.roles[0]):
+        return False
+    try:
+        root, files = list_local(config.roles[0], plan.study)
+    except UserError as error:
+        raise UserError(f"{plan.entry(dataset)}: {error}") from None
+    if not manifest.exists():
+        return False
+    listed, when = Listing.read(manifest, "papers download").datasets[0], manifest.stat().st_mtime
+    return set(files) != set(listed.files) or any((root / f).stat().st_mtime > when for f in files)
+
+
 def _identity(prepared: Path) -> str:
     """Of the splits' members, whatever size they are stored at."""
     rows = read_csv(prepared / "manifest.csv")
@@ -40,8 +58,9 @@ def prepare(plan: Plan, folders: Folders, dataset: str, step: Step = prepare_ste
     out = folders.out / paths.prepared(dataset)
     with staged_folder(out) as folder:
         if config:
+            study = replace(plan.study, dataset=dataset)
             for size, name in names.items():
-                step(config, size, plan.study, folders.find(paths.raw(dataset)), folder / name)
+                step(config, size, study, folders.find(paths.raw(dataset)), folder / name)
             if not (test := folder / name / "tests" / "test").exists():
                 raise UserError(
                     f"{dataset} has no test images, and tables score those. Add images, or set "

@@ -12,6 +12,7 @@ from lesionseg.models.segmenter import build
 from lesionseg.papers import paths
 from lesionseg.papers.cells import duration, size_text
 from lesionseg.papers.checks import check_own_networks
+from lesionseg.papers.data import has_changed
 from lesionseg.papers.paths import Folders
 from lesionseg.papers.plan import Experiment, Plan
 from lesionseg.papers.results import read_splits
@@ -32,7 +33,8 @@ def estimate(plan: Plan, folders: Folders, tables: Sequence[str], measure: bool)
     check_own_networks(plan)
     listing, total, guessed = Table(*_COLUMNS, box=None, pad_edge=False), 0.0, set()
     step_seconds: dict[str, float] = {}
-    due = [row for row in rows if not _is_trained(plan, folders, row)]
+    changed = [name for name in plan.datasets(names) if has_changed(plan, folders, name)]
+    due = [row for row in rows if row.trained_on in changed or not _is_trained(plan, folders, row)]
     with progress() as bar:
         for row in bar.track(rows, description="Measuring"):
             train, splits = row.params.train, read_splits(plan, folders, row.trained_on)
@@ -66,6 +68,8 @@ def estimate(plan: Plan, folders: Folders, tables: Sequence[str], measure: bool)
         )
     for dataset in (name for name in plan.datasets(names) if not plan.data(name)):
         console.print(plan.how_to_get(dataset))
+    for dataset in changed:
+        console.print(f"The files of {dataset} have changed, so it will be prepared again.")
     for dataset in sorted(guessed):
         console.print(f"{dataset} is not yet prepared, so it counts as {ASSUMED_IMAGES} images.")
 

@@ -62,10 +62,11 @@ def read_page(plan: Plan, page: Path) -> str:
     text = text_of(page.read_bytes()).replace("\r\n", "\n")
     if not text.startswith(_MARK):
         raise UserError(f"{page} exists, and this command did not write it. Choose another name.")
-    if f"The budget is `{shlex.quote(plan.settings.budget)}`" not in text:
+    found = re.search(r"The budget is `(.*?)`", text)
+    if found and found[1] != shlex.quote(plan.settings.budget):
         raise UserError(
-            f"{page} holds tables of another budget than '{plan.settings.budget}'. Give that "
-            "--budget, choose another page, or delete this one."
+            f"{page} holds tables of another budget than '{plan.settings.budget}'. Add "
+            f"--budget {found[1]}, or choose another page."
         )
     return text
 
@@ -100,27 +101,30 @@ def publish(plan: Plan, folders: Folders, page: Path, tables: Sequence[str] = ()
         lines = f"## {as_markdown(curve.title)}", f"![Dice and Jaccard by epoch](<{picture}>)"
         made["figure", curve.dataset] = "\n\n".join([*lines, as_markdown(curve.caption)]) + "\n"
     old = [one for one in old if sections.name_of(one) or not one.startswith("## Credit\n")]
-    body = sections.merged(old, made)
+    earlier_names = set(map(sections.name_of, old))
+    body = sections.merged(old, made, plan.settings.budget)
 
     trainings = [one for result in results.values() for one in result.scored.trainings]
     commits = {one.git_commit[:7] for one in trainings if one.git_commit}
     shown = [name for name in map(sections.name_of, body) if name]
     if set(shown) - set(made) and (earlier := re.search(r"\(trained at commits? (.*?)\)", opening)):
-        commits.update(earlier[1].split(" and "))
+        commits.update(re.split(", | and ", earlier[1]))
     introduction = _introduction(plan, page, [k for kind, k in shown if kind == "table"], commits)
     text = "\n".join([_MARK, introduction, sections.contents(body), *body, _CREDIT])
     for path, content in (pictures | {page: text.encode()}).items():
         with staged_file(path) as partial:
             partial.write_bytes(content)
-    say(f"Wrote {page}")
+    replaced = [key for kind, key in made if kind == "table" and (kind, key) in earlier_names]
+    say(f"Wrote {page}" + f", in place of its earlier {', '.join(replaced)}" * bool(replaced))
 
 
 def _introduction(plan: Plan, page: Path, tables: Sequence[str], commits: set[str]) -> str:
     noun = "commits" if len(commits) > 1 else "commit"
+    listed = " and ".join(", ".join(sorted(commits)).rsplit(", ", 1))
     return _INTRODUCTION.format(
         subject=_OF_PAPERS if set(tables) & set(LAYOUTS) else _OF_OWN,
         version=__version__,
-        commits=f" (trained at {noun} {' and '.join(sorted(commits))})" if commits else "",
+        commits=f" (trained at {noun} {listed})" if commits else "",
         budget=shlex.quote(plan.settings.budget),
         warning=f" **{cells.GENERATED}**" if plan.budget.generated else "",
         folder=FOLDER.as_posix(),

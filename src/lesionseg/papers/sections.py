@@ -8,6 +8,7 @@ from lesionseg.errors import UserError
 from lesionseg.papers.cells import NOT_RUN, UNAVAILABLE
 
 _NAME = re.compile(r"^<!-- (table|figure): (\S+) -->", re.MULTILINE)
+_ROW = re.compile(r"^\| .*", re.MULTILINE)
 _GAP = re.compile(rf"\| (?:{NOT_RUN}|{UNAVAILABLE})(?=<br>| \|)")
 
 Name = tuple[str, str]  # "table" or "figure", and its key
@@ -24,29 +25,37 @@ def name_of(section: str) -> Name | None:
     return (found[1], found[2]) if found else None
 
 
-def merged(old: Sequence[str], new: Mapping[Name, str]) -> list[str]:
+def merged(old: Sequence[str], new: Mapping[Name, str], budget: str) -> list[str]:
     """Each new section takes the place of the old one with its name, or else goes last."""
     sections, waiting = [], {name: named(section, name) for name, section in new.items()}
     for section in old:
         if (name := name_of(section)) and name in waiting:
-            if lost := ", ".join(dict.fromkeys(_emptied_rows(section, waiting[name]))):
+            if lost := ", ".join(dict.fromkeys(_lost_rows(section, waiting[name]))):
                 raise UserError(
                     f"The page's {name[1]} has results that this study lacks, for {lost}. Run "
-                    f"`lesionseg papers run {name[1]}`, or name only the tables that you ran. To "
-                    "give those results up, delete that table's section from the page."
+                    f"`lesionseg papers run {name[1]} --budget {budget}` with those rows, name "
+                    "only other tables, or give yours another name. To give those results up, "
+                    "delete that table's section from the page."
                 )
             section = waiting.pop(name)
         sections.append(section)
     return [*sections, *waiting.values()]
 
 
-def _emptied_rows(old: str, new: str) -> Iterator[str]:
+def _lost_rows(old: str, new: str) -> Iterator[str]:
     """Labels can repeat, so a row is known by all its cells before the first gap."""
-    before, after = (section.replace("**", "").splitlines() for section in (old, new))
+    before, after = (_ROW.findall(section.replace("**", "")) for section in (old, new))
     for row in after:
         start, *gaps = _GAP.split(row)
         if any(one.startswith(start) and len(_GAP.findall(one)) < len(gaps) for one in before):
-            yield re.split(r" \||<br>", start.removeprefix("| "))[0]
+            yield _label(row)
+    if len(after) < len(before):  # otherwise a row has only been renamed
+        measured = Counter(_label(row) for row in before if not _GAP.search(row))
+        yield from measured - Counter(map(_label, after))
+
+
+def _label(row: str) -> str:
+    return re.sub(r"\\(.)", r"\1", re.split(r" \||<br>", row.removeprefix("| "))[0]).strip()
 
 
 def contents(sections: Sequence[str]) -> str:

@@ -23,7 +23,10 @@ def starting_model(
 ) -> Segmenter:
     torch.manual_seed(config.seed)
     if parent is None:
-        return segmenter.build(network, config.encoder_weights(network.network, study))
+        model = segmenter.build(network, config.encoder_weights(network.network, study))
+        if network.is_file:
+            segmenter.require_logits(model, config.size)
+        return model
     inherited = ModelConfig(name=network.name, options=parent.manifest.model.options)
     if inherited != network:
         raise UserError(
