@@ -1,6 +1,7 @@
 PYTHON ?= python$(shell cat .python-version)
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 DATA = $(or $(LESIONSEG_TEST_DATA),$(error Set LESIONSEG_TEST_DATA, as in docs/development.md))/data
+INSTALLER ?= .venv/bin/python -m pip install
 DOCKER ?= docker
 COMMIT = $(shell git describe --always --abbrev=40 --dirty --exclude '*')
 IMAGE ?= lesionseg-train:latest
@@ -68,12 +69,12 @@ docker/.env:
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	.venv/bin/python -m pip install --quiet --constraint constraints.txt --editable .
+	$(INSTALLER) --quiet --constraint constraints.txt --editable .
 	touch $@
 
 # An extra of pyproject.toml. The demo needs none, and one of the test tools needs a C compiler.
 .venv/installed-%: .venv/installed
-	.venv/bin/python -m pip install --quiet --constraint constraints.txt --editable ".[$*]"
+	$(INSTALLER) --quiet --constraint constraints.txt --editable ".[$*]"
 	touch $@
 
 # This checkout is a study too, so it holds copies of a study's files.
