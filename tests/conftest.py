@@ -1,4 +1,3 @@
-import gc
 import os
 import sys
 from pathlib import Path
@@ -28,11 +27,6 @@ for name in ("MLFLOW_TRACKING_URI", "AWS_ENDPOINT_URL_S3", "AWS_PROFILE", "DVC_R
 def pytest_collection_modifyitems(items):
     # Started last, one of these files would keep a core busy long after the other had finished.
     items.sort(key=lambda item: not item.get_closest_marker("slow"))
-
-
-def pytest_collection_finish():
-    # The libraries' millions of objects would otherwise be searched at every full collection.
-    gc.freeze()
 
 
 @pytest.fixture(scope="session")
