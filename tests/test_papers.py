@@ -260,6 +260,13 @@ def test_publishing_never_drops_a_row_that_the_page_has(rerun):
     assert (rerun / "mine.md").read_text() == before
 
 
+def test_a_page_that_no_longer_names_its_budget_is_refused(rerun):
+    page = rerun / "docs/tables.md"
+    page.write_text(page.read_text().replace("The budget is `cpu`", "It is short"))
+    with pytest.raises(UserError, match="no longer names its budget"):
+        papers(rerun, "publish", "docs/tables.md")
+
+
 def test_each_table_that_is_named_must_have_run(rerun):
     shutil.rmtree(rerun / "outputs/papers/scores/isic2018")
     with pytest.raises(UserError, match="run `lesionseg papers run msfa-table-2` first"):

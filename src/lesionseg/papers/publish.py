@@ -63,7 +63,9 @@ def read_page(plan: Plan, page: Path) -> str:
     if not text.startswith(_MARK):
         raise UserError(f"{page} exists, and this command did not write it. Choose another name.")
     found = re.search(r"The budget is `(.*?)`", text)
-    if found and found[1] != shlex.quote(plan.settings.budget):
+    if not found:
+        raise UserError(f"{page} no longer names its budget. Restore it, or choose another page.")
+    if found[1] != shlex.quote(plan.settings.budget):
         raise UserError(
             f"{page} holds tables of another budget than '{plan.settings.budget}'. Add "
             f"--budget {found[1]}, or choose another page."
